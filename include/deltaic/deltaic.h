@@ -1,0 +1,6 @@
+#pragma once
+
+#include "deltaic/connection.h"
+#include "deltaic/error.h"
+#include "deltaic/files.h"
+#include "deltaic/table.h"

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+
+namespace deltaic {
+
+enum class ErrorCode : uint8_t {
+  InvalidArgument,  ///< The call itself is wrong.
+  InvalidInput,     ///< A source file or stream cannot be understood.
+  InvalidSql,       ///< A statement does not parse, or names something that does not exist.
+  QueryFailed,      ///< Evaluation failed, as on a division by zero.
+  TableNotFound,
+  TableExists,
+  VersionNotFound,
+  SchemaMismatch,      ///< The data does not fit the table's columns.
+  ConstraintViolated,  ///< NOT NULL, append-only or an overwrite's predicate.
+  Unsupported,         ///< A table feature or type that Deltaic cannot handle.
+  Corrupt,             ///< The log or a data file is damaged or missing.
+  Conflict,            ///< A concurrent commit won. Nothing was committed.
+  CommitUnknown,       ///< The commit may have landed. Read the history before trying again.
+  Storage,
+  Cancelled,
+};
+
+/// The one exception that Deltaic throws. Branch on the code; the message is for people.
+class Error : public std::runtime_error {
+ public:
+  Error(ErrorCode code, const std::string& message) : std::runtime_error(message), code_(code) {}
+
+  [[nodiscard]] ErrorCode code() const noexcept { return code_; }
+
+ private:
+  ErrorCode code_;
+};
+
+}  // namespace deltaic

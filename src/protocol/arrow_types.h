@@ -1,0 +1,30 @@
+#pragma once
+
+// The mapping between Delta's types and Arrow's.
+
+#include <span>
+
+#include "base/arrow.h"
+#include "deltaic/schema.h"
+#include "protocol/value.h"
+
+namespace deltaic {
+
+/// How Arrow holds strings and binaries.
+enum class StringLayout : uint8_t { Offsets, Views };
+
+ArrowType to_arrow(const DataType& type, StringLayout strings = StringLayout::Offsets);
+
+/// Without the fields' metadata, which would follow the rows into other tables.
+std::shared_ptr<arrow::Schema> to_arrow(const Schema& schema, StringLayout strings);
+
+/// An array of a scalar type. Nothing stands for null.
+ArrayPtr make_array(const DataType& type, std::span<const std::optional<Value>> values);
+
+/// A value of an array whose type is one that `to_arrow` gives for a scalar type.
+std::optional<Value> value_at(const arrow::Array& array, int64_t row);
+
+/// The bytes of a string or binary in any layout.
+std::string_view bytes_at(const arrow::Array& array, int64_t row);
+
+}  // namespace deltaic

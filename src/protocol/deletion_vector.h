@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "deltaic/actions.h"
+
+namespace deltaic {
+
+/// Where a stored vector's length, payload and checksum lie.
+struct VectorLocation {
+  std::string path;
+  int64_t offset;
+  int64_t length;
+};
+
+/// Nothing for an inline vector.
+std::optional<VectorLocation> locate(const DeletionVector& vector);
+
+/// The positions of a file's deleted rows.
+class DeletedRows {
+ public:
+  /// `stored` is the bytes at the vector's location, and is ignored for an inline vector.
+  DeletedRows(const DeletionVector& vector, std::string_view stored);
+  ~DeletedRows();
+  DeletedRows(const DeletedRows&) = delete;
+  DeletedRows& operator=(const DeletedRows&) = delete;
+
+  /// The deleted positions from `first` to `first + count - 1`, ascending, less `first`.
+  [[nodiscard]] std::vector<uint32_t> within(int64_t first, int64_t count) const;
+
+ private:
+  struct Bitmap;
+  std::unique_ptr<Bitmap> bitmap_;
+};
+
+}  // namespace deltaic

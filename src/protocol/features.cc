@@ -1,0 +1,244 @@
+#include "protocol/features.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/fail.h"
+#include "base/text.h"
+#include "protocol/properties.h"
+#include "protocol/schema.h"
+
+namespace deltaic {
+namespace {
+
+constexpr int kMappingReaderVersion = 2;
+constexpr int kListingReaderVersion = 3;
+constexpr int kListingWriterVersion = 7;
+
+template <const char* const& Key>
+bool enabled(const Properties& properties, const Schema& /*schema*/) {
+  return property_flag(properties, Key);
+}
+
+template <TypeId Id>
+bool has_type(const Properties& /*properties*/, const Schema& schema) {
+  return any_field(schema, [](const Field& field) { return field.type.id == Id; });
+}
+
+bool has_prefix(const Properties& entries, std::string_view prefix) {
+  const auto entry = entries.lower_bound(std::string(prefix));
+  return entry != entries.end() && entry->first.starts_with(prefix);
+}
+
+template <const std::string_view& Prefix>
+bool annotated(const Properties& /*properties*/, const Schema& schema) {
+  return any_field(schema, [](const Field& field) { return has_prefix(field.metadata, Prefix); });
+}
+
+constexpr std::string_view kInvariants = "delta.invariants";
+constexpr std::string_view kGenerated = "delta.generationExpression";
+constexpr std::string_view kIdentity = "delta.identity.";
+constexpr std::string_view kDefault = "CURRENT_DEFAULT";
+constexpr std::string_view kCollations = "__COLLATIONS";
+
+bool has_constraints(const Properties& properties, const Schema& /*schema*/) {
+  return has_prefix(properties, property::kConstraintPrefix);
+}
+
+bool maps_columns(const Properties& properties, const Schema& /*schema*/) {
+  return property_text(properties, property::kColumnMapping) != "none";
+}
+
+bool wants_v2_checkpoints(const Properties& properties, const Schema& /*schema*/) {
+  return property_text(properties, property::kCheckpointPolicy) == "v2";
+}
+
+using enum Feature::Support;
+
+constexpr auto kFeatures = std::to_array<Feature>({
+    {"appendOnly", Write, false, 2, enabled<property::kAppendOnly>},
+    {"invariants", WriteWhileUnused, false, 2, annotated<kInvariants>},
+    {"checkConstraints", WriteWhileUnused, false, 3, has_constraints},
+    {"changeDataFeed", Write, false, 4, enabled<property::kChangeDataFeed>},
+    {"generatedColumns", WriteWhileUnused, false, 4, annotated<kGenerated>},
+    {"columnMapping", Write, true, 5, maps_columns},
+    {"identityColumns", WriteWhileUnused, false, 6, annotated<kIdentity>},
+    {"allowColumnDefaults", WriteWhileUnused, false, 0, annotated<kDefault>},
+    {"deletionVectors", Write, true, 0, enabled<property::kDeletionVectors>},
+    {"timestampNtz", Write, true, 0, has_type<TypeId::TimestampNtz>},
+    {"domainMetadata", Write},
+    {"v2Checkpoint", Write, true, 0, wants_v2_checkpoints},
+    {"vacuumProtocolCheck", Write, true},
+    {"inCommitTimestamp", Write, false, 0, enabled<property::kInCommitTimestamps>},
+    {"typeWidening", Write, true, 0, enabled<property::kTypeWidening>},
+    {"typeWidening-preview", Write, true},
+    {"variantType", WriteWhileUnused, true, 0, has_type<TypeId::Variant>},
+    {"variantType-preview", WriteWhileUnused, true},
+    {"variantShredding", Read, true, 0, enabled<property::kVariantShredding>},
+    {"variantShredding-preview", Read, true},
+    {"rowTracking", Read, false, 0, enabled<property::kRowTracking>},
+    {"clustering", Read},
+    {"collations", Read, false, 0, annotated<kCollations>},
+    {"collations-preview", Read},
+    {"checkpointProtection", Read},
+    {"materializePartitionColumns", Read},
+    {"icebergCompatV1", Read, false, 0, enabled<property::kIcebergCompatV1>},
+    {"icebergCompatV2", Read, false, 0, enabled<property::kIcebergCompatV2>},
+    {"icebergCompatV3", Read},
+    {"catalogManaged", None, true},
+    {"catalogOwned-preview", None, true},
+    {"geospatial", None, true},
+});
+
+const Feature* find_feature(std::string_view name) {
+  const auto* found = std::ranges::find(kFeatures, name, &Feature::name);
+  return found == kFeatures.end() ? nullptr : found;
+}
+
+bool lists(const std::optional<std::vector<std::string>>& names, std::string_view name) {
+  return names && std::ranges::find(*names, name) != names->end();
+}
+
+bool is_used(const Feature& feature, const Properties& properties, const Schema& schema) {
+  return feature.is_used != nullptr && feature.is_used(properties, schema);
+}
+
+/// Turns a legacy protocol into one that lists the same features.
+void list_features(Protocol& protocol) {
+  if (protocol.min_writer_version >= kListingWriterVersion) return;
+  std::vector<std::string> implied;
+  for (const Feature& feature : kFeatures) {
+    if (supports(protocol, feature.name)) implied.emplace_back(feature.name);
+  }
+  protocol.min_writer_version = kListingWriterVersion;
+  protocol.writer_features = std::move(implied);
+}
+
+void list_reader_features(Protocol& protocol) {
+  list_features(protocol);
+  std::vector<std::string> names = protocol.reader_features.value_or(std::vector<std::string>());
+  for (const Feature& feature : kFeatures) {
+    if (feature.binds_readers && lists(protocol.writer_features, feature.name) &&
+        !lists(protocol.reader_features, feature.name)) {
+      names.emplace_back(feature.name);
+    }
+  }
+  protocol.min_reader_version = kListingReaderVersion;
+  protocol.reader_features = std::move(names);
+}
+
+void add_feature(Protocol& protocol, const Feature& feature) {
+  if (supports(protocol, feature.name) ||
+      supports(protocol, std::string(feature.name) + "-preview")) {
+    return;
+  }
+  const bool legacy = feature.legacy_writer_version != 0;
+  if (legacy && protocol.min_writer_version < kListingWriterVersion) {
+    protocol.min_writer_version =
+        std::max(protocol.min_writer_version, feature.legacy_writer_version);
+  } else if (list_features(protocol); !lists(protocol.writer_features, feature.name)) {
+    auto names = protocol.writer_features.value_or(std::vector<std::string>());
+    names.emplace_back(feature.name);
+    protocol.writer_features = std::move(names);
+  }
+  if (!feature.binds_readers) return;
+  if (legacy && protocol.min_reader_version < kListingReaderVersion) {
+    protocol.min_reader_version = kMappingReaderVersion;
+  } else {
+    list_reader_features(protocol);
+  }
+}
+
+void raise_versions(Protocol& protocol, int64_t reader, int64_t writer) {
+  if (reader > kListingReaderVersion || writer > kListingWriterVersion) {
+    fail(ErrorCode::Unsupported,
+         "There is no protocol with reader version {} and writer version {}", reader, writer);
+  }
+  if (writer == kListingWriterVersion) list_features(protocol);
+  if (reader == kListingReaderVersion) list_reader_features(protocol);
+  protocol.min_reader_version = std::max(protocol.min_reader_version, static_cast<int>(reader));
+  protocol.min_writer_version = std::max(protocol.min_writer_version, static_cast<int>(writer));
+}
+
+[[noreturn]] void refuse_write(std::string_view feature) {
+  fail(ErrorCode::Unsupported, "Deltaic cannot write a table with the feature '{}'", feature);
+}
+
+}  // namespace
+
+std::span<const Feature> all_features() { return kFeatures; }
+
+bool supports(const Protocol& protocol, std::string_view feature) {
+  const Feature* known = find_feature(feature);
+  if (known == nullptr) return false;
+  const bool legacy = known->legacy_writer_version != 0;
+  if (known->binds_readers) {
+    return lists(protocol.reader_features, feature) ||
+           (legacy && protocol.min_reader_version == kMappingReaderVersion);
+  }
+  if (protocol.min_writer_version >= kListingWriterVersion) {
+    return lists(protocol.writer_features, feature);
+  }
+  return legacy && protocol.min_writer_version >= known->legacy_writer_version;
+}
+
+void require_readable(const Protocol& protocol) {
+  if (protocol.min_reader_version > kListingReaderVersion) {
+    fail(ErrorCode::Unsupported, "The table needs reader version {}, and Deltaic reads up to {}",
+         protocol.min_reader_version, kListingReaderVersion);
+  }
+  if (!protocol.reader_features) return;
+  for (const std::string& name : *protocol.reader_features) {
+    const Feature* feature = find_feature(name);
+    if (feature == nullptr || feature->support == None) {
+      fail(ErrorCode::Unsupported, "Deltaic cannot read a table with the feature '{}'", name);
+    }
+  }
+}
+
+void require_understood(const Protocol& protocol) {
+  require_readable(protocol);
+  if (protocol.min_writer_version > kListingWriterVersion) {
+    fail(ErrorCode::Unsupported, "The table needs writer version {}, and Deltaic writes up to {}",
+         protocol.min_writer_version, kListingWriterVersion);
+  }
+  for (const std::string& name : protocol.writer_features.value_or(std::vector<std::string>())) {
+    const Feature* feature = find_feature(name);
+    if (feature == nullptr || feature->support >= Read) refuse_write(name);
+  }
+}
+
+void require_writable(const Protocol& protocol, const Properties& properties,
+                      const Schema& schema) {
+  require_understood(protocol);
+  for (const Feature& feature : kFeatures) {
+    if (feature.support == WriteWhileUnused && is_used(feature, properties, schema)) {
+      refuse_write(feature.name);
+    }
+  }
+  if (!property_text(properties, property::kUniversalFormats).empty()) refuse_write("UniForm");
+}
+
+Protocol required_protocol(const Protocol& current, Properties& properties, const Schema& schema) {
+  Protocol protocol = current;
+  raise_versions(protocol, property_number(properties, property::kMinReaderVersion).value_or(1),
+                 property_number(properties, property::kMinWriterVersion).value_or(1));
+  properties.erase(property::kMinReaderVersion);
+  properties.erase(property::kMinWriterVersion);
+
+  std::vector<const Feature*> wanted;
+  for (const Feature& feature : kFeatures) {
+    const bool asked = properties.erase(std::string(property::kFeaturePrefix) += feature.name) > 0;
+    if (asked || is_used(feature, properties, schema)) wanted.push_back(&feature);
+  }
+  if (has_prefix(properties, property::kFeaturePrefix)) {
+    refuse_write(properties.lower_bound(std::string(property::kFeaturePrefix))
+                     ->first.substr(property::kFeaturePrefix.size()));
+  }
+  // Those that must be listed go first, so that a legacy version implies no more than is needed.
+  std::ranges::stable_sort(wanted, {}, &Feature::legacy_writer_version);
+  for (const Feature* feature : wanted) add_feature(protocol, *feature);
+  return protocol;
+}
+
+}  // namespace deltaic
