@@ -1,0 +1,215 @@
+#include "format/file_reader.h"
+
+#include <arrow/array.h>
+#include <arrow/array/concatenate.h>
+#include <arrow/io/memory.h>
+#include <arrow/record_batch.h>
+#include <arrow/util/key_value_metadata.h>
+#include <parquet/arrow/reader.h>
+#include <parquet/arrow/schema.h>
+#include <parquet/file_reader.h>
+#include <parquet/statistics.h>
+
+#include "base/fail.h"
+#include "base/text.h"
+#include "format/flat_reader.h"
+
+namespace deltaic {
+namespace {
+
+using parquet::arrow::SchemaField;
+
+constexpr int64_t kSmallFileBytes = 64 << 10;
+constexpr int64_t kReadAheadBytes = 1 << 20;
+constexpr int64_t kArrowBatchRows = 16 << 10;
+
+/// Serves selections from the batches of Arrow's own reader.
+class GeneralReader final : public ColumnReader {
+ public:
+  explicit GeneralReader(BatchIterator batches) : batches_(std::move(batches)) {}
+
+  ArrayPtr read(const RowSelection& rows) override {
+    arrow::ArrayVector parts;
+    for (int64_t row = rows.first; row < rows.first + rows.count;) {
+      while (row >= end_) {
+        const Batch batch = batches_();
+        if (!batch) fail(ErrorCode::Corrupt, "a column ends before its last row");
+        current_ = batch->column(0);
+        end_ += batch->num_rows();
+      }
+      parts.push_back(
+          current_->Slice(row - (end_ - current_->length()), rows.first + rows.count - row));
+      row += parts.back()->length();
+    }
+    return select_rows(parts.size() == 1 ? parts[0] : unwrap(arrow::Concatenate(parts)), rows);
+  }
+
+ private:
+  BatchIterator batches_;
+  ArrayPtr current_;
+  int64_t end_ = 0;
+};
+
+void collect_leaves(const SchemaField& field, std::vector<int>& leaves) {
+  if (field.is_leaf()) leaves.push_back(field.column_index);
+  for (const SchemaField& child : field.children) collect_leaves(child, leaves);
+}
+
+/// INT96 values are instants, though Arrow gives them no zone.
+void mark_instants(DataType& type, const SchemaField& field,
+                   const parquet::SchemaDescriptor& leaves) {
+  if (field.is_leaf() &&
+      leaves.Column(field.column_index)->physical_type() == parquet::Type::INT96) {
+    type.id = TypeId::Timestamp;
+  }
+  const auto& children = type.id == TypeId::Map ? field.children[0].children : field.children;
+  for (size_t i = 0; i < type.children.size(); ++i) {
+    mark_instants(type.children[i].type, children[i], leaves);
+  }
+}
+
+}  // namespace
+
+std::optional<int> find_stored_field(const arrow::FieldVector& stored, const Field& field,
+                                     ColumnMapping mapping) {
+  const auto find = [&](auto matches) -> std::optional<int> {
+    const auto found =
+        std::ranges::find_if(stored, [&](const auto& item) { return matches(*item); });
+    if (found == stored.end()) return std::nullopt;
+    return static_cast<int>(found - stored.begin());
+  };
+  if (const auto id = column_id(field); id && mapping == ColumnMapping::Id) {
+    const auto id_of = [](const arrow::Field& item) {
+      return parse_number<int32_t>(
+          item.metadata() ? item.metadata()->Get("PARQUET:field_id").ValueOr("") : "");
+    };
+    if (!find([&](const arrow::Field& item) { return id_of(item).has_value(); })) {
+      fail(ErrorCode::Corrupt, "it has no field ids, though the table maps columns by id");
+    }
+    return find([&](const arrow::Field& item) { return id_of(item) == id; });
+  }
+  const std::string name = physical_name(field, mapping);
+  if (const auto exact = find([&](const arrow::Field& item) { return item.name() == name; })) {
+    return exact;
+  }
+  return find([&](const arrow::Field& item) { return equals_ignoring_case(item.name(), name); });
+}
+
+ParquetFile::ParquetFile(const Store& store, std::string_view path)
+    : name_(store.locate(path)), file_(store.open(path)) {
+  if (!file_) fail(ErrorCode::Corrupt, "The file {} is missing. It may have been vacuumed", name_);
+  guard([&] {
+    if (const int64_t size = unwrap(file_->GetSize(), ErrorCode::Storage);
+        size <= kSmallFileBytes) {
+      file_ = std::make_shared<arrow::io::BufferReader>(
+          unwrap(file_->ReadAt(0, size), ErrorCode::Storage));
+    }
+    parquet::ReaderProperties properties;
+    properties.enable_buffered_stream();
+    properties.set_buffer_size(kReadAheadBytes);
+    properties.set_page_checksum_verification(true);
+    auto reader = parquet::ParquetFileReader::Open(file_, properties);
+    if (const auto& embedded = reader->metadata()->key_value_metadata()) {
+      // Arrow has no option to ignore it, and it would bring back the writer's in-memory types.
+      std::ignore = const_cast<arrow::KeyValueMetadata&>(*embedded).Delete("ARROW:schema");
+    }
+    parquet::ArrowReaderProperties options(false);
+    options.set_pre_buffer(false);
+    options.set_batch_size(kArrowBatchRows);
+    options.set_binary_type(arrow::Type::BINARY_VIEW);
+    options.set_coerce_int96_timestamp_unit(arrow::TimeUnit::MICRO);
+    options.set_arrow_extensions_enabled(false);
+    reader_ = unwrap(
+        parquet::arrow::FileReader::Make(arrow::default_memory_pool(), std::move(reader), options),
+        ErrorCode::Corrupt);
+    for (const SchemaField& field : reader_->manifest().schema_fields)
+      fields_.push_back(field.field);
+  });
+}
+
+ParquetFile::~ParquetFile() = default;
+
+void ParquetFile::guard(const std::function<void()>& body) const {
+  try {
+    body();
+  } catch (const Error& error) {
+    if (error.code() == ErrorCode::Cancelled) throw;
+    fail(error.code(), "Cannot read {}: {}", name_, error.what());
+  } catch (const parquet::ParquetException& error) {
+    fail(ErrorCode::Corrupt, "Cannot read {}, which is truncated or corrupt: {}", name_,
+         error.what());
+  }
+}
+
+const parquet::FileMetaData& ParquetFile::metadata() const { return *parquet_reader().metadata(); }
+
+parquet::ParquetFileReader& ParquetFile::parquet_reader() const {
+  return *reader_->parquet_reader();
+}
+
+Schema ParquetFile::schema() const {
+  Schema schema = schema_from_arrow(arrow::Schema(fields_));
+  for (size_t i = 0; i < schema.size(); ++i) {
+    mark_instants(schema[i].type, reader_->manifest().schema_fields[i], *metadata().schema());
+  }
+  return schema;
+}
+
+const SchemaField* ParquetFile::find(const Schema& table, const ColumnPath& path,
+                                     ColumnMapping mapping) const {
+  const Schema* level = &table;
+  const SchemaField* found = nullptr;
+  for (const size_t index : path) {
+    if (found != nullptr && found->field->type()->id() != arrow::Type::STRUCT) return nullptr;
+    const Field& field = (*level)[index];
+    const auto child = find_stored_field(
+        found != nullptr ? found->field->type()->fields() : fields_, field, mapping);
+    if (!child) return nullptr;
+    found = &(found != nullptr ? found->children : reader_->manifest().schema_fields)[*child];
+    level = &field.type.children;
+  }
+  return found;
+}
+
+std::unique_ptr<ColumnReader> ParquetFile::read_column(int row_group,
+                                                       const SchemaField& field) const {
+  if (field.is_leaf()) {
+    const auto group = metadata().RowGroup(row_group);
+    if (auto reader =
+            make_flat_reader(file_, *metadata().schema()->Column(field.column_index),
+                             *group->ColumnChunk(field.column_index), field.field->type())) {
+      return reader;
+    }
+  }
+  std::vector<int> leaves;
+  collect_leaves(field, leaves);
+  return std::make_unique<GeneralReader>(read_with_arrow(row_group, leaves));
+}
+
+BatchIterator ParquetFile::read_leaves(int row_group,
+                                       const std::function<bool(std::string_view)>& wanted) const {
+  std::vector<int> leaves;
+  for (int i = 0; i < metadata().num_columns(); ++i) {
+    if (wanted(metadata().schema()->Column(i)->path()->ToDotString())) leaves.push_back(i);
+  }
+  if (leaves.empty()) return [] { return Batch(); };
+  return read_with_arrow(row_group, leaves);
+}
+
+std::optional<int64_t> ParquetFile::value_count(int row_group,
+                                                const std::string& dotted_path) const {
+  const int leaf = metadata().schema()->ColumnIndex(dotted_path);
+  if (leaf < 0) return 0;
+  const auto group = metadata().RowGroup(row_group);
+  const auto statistics = group->ColumnChunk(leaf)->encoded_statistics();
+  if (!statistics || !statistics->has_null_count) return std::nullopt;
+  return group->num_rows() - statistics->null_count;
+}
+
+BatchIterator ParquetFile::read_with_arrow(int row_group, const std::vector<int>& leaves) const {
+  const std::shared_ptr<arrow::RecordBatchReader> batches =
+      unwrap(reader_->GetRecordBatchReader({row_group}, leaves), ErrorCode::Corrupt);
+  return [batches] { return unwrap(batches->Next(), ErrorCode::Corrupt); };
+}
+
+}  // namespace deltaic

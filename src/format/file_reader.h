@@ -1,0 +1,69 @@
+#pragma once
+
+#include <functional>
+
+#include "deltaic/batch_stream.h"
+#include "format/column_reader.h"
+#include "protocol/schema.h"
+#include "storage/store.h"
+
+namespace parquet {
+class FileMetaData;
+class ParquetFileReader;
+namespace arrow {
+class FileReader;
+struct SchemaField;
+}  // namespace arrow
+}  // namespace parquet
+
+namespace deltaic {
+
+/// The child of a file's struct or schema that holds `field` of the table, if there is one.
+std::optional<int> find_stored_field(const arrow::FieldVector& stored, const Field& field,
+                                     ColumnMapping mapping);
+
+/// An open Parquet file. Its types are Parquet's own, whatever Arrow schema it may embed, with
+/// strings as views.
+class ParquetFile {
+ public:
+  ParquetFile(const Store& store, std::string_view path);
+  ~ParquetFile();
+  ParquetFile(const ParquetFile&) = delete;
+  ParquetFile& operator=(const ParquetFile&) = delete;
+
+  /// Runs `body`, and turns what it throws into an error that names this file.
+  void guard(const std::function<void()>& body) const;
+
+  [[nodiscard]] const parquet::FileMetaData& metadata() const;
+  [[nodiscard]] parquet::ParquetFileReader& parquet_reader() const;
+  [[nodiscard]] const arrow::FieldVector& fields() const { return fields_; }
+
+  /// The Delta types of its columns.
+  [[nodiscard]] Schema schema() const;
+
+  /// Where a column of the table is stored, or null if the file lacks it.
+  [[nodiscard]] const parquet::arrow::SchemaField* find(const Schema& table, const ColumnPath& path,
+                                                        ColumnMapping mapping) const;
+
+  /// The reader must not outlive the file.
+  [[nodiscard]] std::unique_ptr<ColumnReader> read_column(
+      int row_group, const parquet::arrow::SchemaField& field) const;
+
+  /// Reads the leaves whose dotted paths `wanted` accepts. The iterator must not outlive the file.
+  [[nodiscard]] BatchIterator read_leaves(
+      int row_group, const std::function<bool(std::string_view)>& wanted) const;
+
+  /// How many rows of a row group have a value in an unrepeated leaf, if the footer tells.
+  [[nodiscard]] std::optional<int64_t> value_count(int row_group,
+                                                   const std::string& dotted_path) const;
+
+ private:
+  [[nodiscard]] BatchIterator read_with_arrow(int row_group, const std::vector<int>& leaves) const;
+
+  std::string name_;
+  std::shared_ptr<arrow::io::RandomAccessFile> file_;
+  std::unique_ptr<parquet::arrow::FileReader> reader_;
+  arrow::FieldVector fields_;
+};
+
+}  // namespace deltaic

@@ -1,0 +1,305 @@
+#include "format/flat_reader.h"
+
+#include <arrow/array.h>
+#include <arrow/util/bit_util.h>
+#include <parquet/metadata.h>
+#include <parquet/schema.h>
+
+#include "base/fail.h"
+#include "base/vectorize.h"
+#include "format/page_source.h"
+#include "format/plain_decoder.h"
+#include "format/rle.h"
+
+namespace deltaic {
+namespace {
+
+using parquet::Encoding;
+using View = arrow::BinaryViewType::c_type;
+using Bytes = std::span<const uint8_t>;
+
+constexpr int32_t kDictionaryBuffer = 0;
+
+/// The wanted rows that lie in one page: `count` from `first`, or `picked[i] + first`.
+struct PageRows {
+  int64_t first;
+  size_t count;
+  const uint32_t* picked;
+};
+
+/// Copies the value of each row, which is `values[slots[row]]`, or `values[row]` without slots.
+template <size_t Width>
+void gather(const uint8_t* values, const uint32_t* slots, const PageRows& rows, uint8_t* out) {
+  const auto copy = [&, count = rows.count](auto source_of) {
+    for (size_t i = 0; i < count; ++i) {
+      std::memcpy(out + (i * Width), values + (source_of(i) * Width), Width);
+    }
+  };
+  const int64_t first = rows.first;
+  const uint32_t* picked = rows.picked;
+  if (picked != nullptr && slots != nullptr) {
+    copy([=](size_t i) { return size_t{slots[picked[i] + first]}; });
+  } else if (picked != nullptr) {
+    copy([=](size_t i) { return static_cast<size_t>(picked[i] + first); });
+  } else if (slots != nullptr) {
+    copy([from = slots + first](size_t i) { return size_t{from[i]}; });
+  } else {
+    std::memcpy(out, values + (first * Width), rows.count * Width);
+  }
+}
+
+auto gather_of_width(size_t width) {
+  constexpr std::array kByLog2 = {gather<1>, gather<2>, gather<4>, gather<8>, gather<16>};
+  return kByLog2[std::countr_zero(width)];
+}
+
+DELTAIC_VECTORIZED uint32_t highest(std::span<const uint32_t> values) {
+  uint32_t result = 0;
+  for (const uint32_t value : values) result = std::max(result, value);
+  return result;
+}
+
+DELTAIC_VECTORIZED size_t count_ones(Bytes flags) {
+  uint32_t total = 0;
+  for (const uint8_t flag : flags) total += flag;
+  return total;
+}
+
+Bytes take_prefixed(Bytes& bytes) {
+  if (bytes.size() < 4 || load<uint32_t>(bytes.data()) > bytes.size() - 4) {
+    fail(ErrorCode::Corrupt, "a page ends before its levels");
+  }
+  const Bytes content = bytes.subspan(4, load<uint32_t>(bytes.data()));
+  bytes = bytes.subspan(4 + content.size());
+  return content;
+}
+
+BufferPtr to_bitmap(const uint8_t* flags, int64_t count) {
+  BufferPtr bitmap = allocate(arrow::bit_util::BytesForBits(count));
+  pack_bits(flags, count, bitmap->mutable_data());
+  return bitmap;
+}
+
+/// Copies the long strings into one buffer of their own, so that a few rows do not pin whole pages.
+void compact(std::span<View> views, arrow::BufferVector& buffers) {
+  int64_t total = 0;
+  for (const View& view : views) total += view.is_inline() ? 0 : view.size();
+  if (total > std::numeric_limits<int32_t>::max()) return;
+  BufferPtr own = allocate(total);
+  int32_t offset = 0;
+  for (View& view : views) {
+    if (view.is_inline()) continue;
+    std::memcpy(own->mutable_data() + offset,
+                buffers[view.ref.buffer_index]->data() + view.ref.offset, view.size());
+    view.ref.buffer_index = 0;
+    view.ref.offset = offset;
+    offset += view.size();
+  }
+  buffers = {std::move(own)};
+}
+
+class FlatReader final : public ColumnReader {
+ public:
+  FlatReader(PageSource pages, PlainDecoder decoder, ArrowType type, bool nullable)
+      : pages_(std::move(pages)),
+        decoder_(decoder),
+        type_(std::move(type)),
+        nullable_(nullable),
+        has_views_(arrow::is_binary_view_like(type_->id())) {}
+
+  ArrayPtr read(const RowSelection& rows) override {
+    const int64_t size = rows.size();
+    const size_t width = decoder_.width();
+    BufferPtr values = allocate(size * static_cast<int64_t>(width));
+    string_buffers_.assign(1, nullptr);
+    batch_validity_.clear();
+    for (int64_t done = 0; done < size;) {
+      const PageRows part = seek(rows, done);
+      uint8_t* out = values->mutable_data() + (done * width);
+      gather_of_width(width)(values_, slots_.empty() ? nullptr : slots_.data(), part, out);
+      if (has_views_) attach_strings({reinterpret_cast<View*>(out), part.count});
+      if (!validity_.empty()) {
+        if (batch_validity_.empty()) std::fill_n(batch_validity_.resize(size), size, 1);
+        gather<1>(validity_.data(), nullptr, part, &batch_validity_[done]);
+      }
+      done += static_cast<int64_t>(part.count);
+    }
+    return finish(std::move(values), rows);
+  }
+
+ private:
+  /// Decodes the page of the selection's row number `done`, and returns its share of the rows.
+  PageRows seek(const RowSelection& rows, int64_t done) {
+    const int64_t row = rows.first + (rows.picked ? (*rows.picked)[done] : done);
+    while (row >= page_end_) {
+      const Page page = pages_.next();
+      if (page.header.type == PageHeader::kDictionary) {
+        dictionary_page_ = page;
+      } else if (page.header.type == PageHeader::kData || page.header.type == PageHeader::kDataV2) {
+        page_first_ = page_end_;
+        page_end_ += page.header.value_count;
+        if (row < page_end_) decode(page);
+      }
+    }
+    const int64_t end = std::min(page_end_ - rows.first, rows.count);
+    if (!rows.picked) return {row - page_first_, static_cast<size_t>(end - done), nullptr};
+    const auto rest = rows.picked->subspan(done);
+    return {rows.first - page_first_,
+            static_cast<size_t>(std::ranges::lower_bound(rest, end) - rest.begin()), rest.data()};
+  }
+
+  void decode(const Page& page) {
+    body_ = nullptr;
+    body_ = pages_.load(page);
+    Bytes bytes = body_->span_as<uint8_t>();
+    const size_t present = decode_validity(page.header, bytes);
+    const auto encoding = static_cast<Encoding::type>(page.header.encoding);
+    from_dictionary_ =
+        encoding == Encoding::RLE_DICTIONARY || encoding == Encoding::PLAIN_DICTIONARY;
+    body_index_ = static_cast<int32_t>(string_buffers_.size());
+    slots_.clear();
+    if (present == 0) {
+      static constexpr std::array<uint8_t, sizeof(View)> kZeros{};
+      from_dictionary_ = false;
+      values_ = kZeros.data();
+    } else if (from_dictionary_) {
+      decode_indexes(bytes, present);
+    } else if (encoding == Encoding::PLAIN) {
+      values_ = decoder_.decode(bytes, present, body_->data(), body_index_, decoded_);
+    } else if (encoding == Encoding::RLE && type_->id() == arrow::Type::BOOL) {
+      decode_rle(take_prefixed(bytes), 1, present, decoded_.resize(present));
+      values_ = decoded_.data();
+    } else {
+      fail(ErrorCode::Corrupt, "a page has an encoding that its column does not declare");
+    }
+    if (!validity_.empty()) spread_slots(present);
+  }
+
+  /// Consumes the page's definition levels, and returns how many of its rows have a value.
+  size_t decode_validity(const PageHeader& header, Bytes& bytes) {
+    const auto count = static_cast<size_t>(header.value_count);
+    validity_.clear();
+    Bytes levels = bytes.first(header.level_bytes);
+    bytes = bytes.subspan(levels.size());
+    if (!nullable_) return count;
+    if (header.level_encoding != Encoding::RLE) {
+      fail(ErrorCode::Unsupported, "its nulls are in the obsolete BIT_PACKED encoding");
+    }
+    if (header.type == PageHeader::kData) levels = take_prefixed(bytes);
+    if (starts_with_ones(levels, count)) return count;
+    decode_rle(levels, 1, count, validity_.resize(count));
+    const size_t present = count_ones(validity_.span());
+    if (present == count) validity_.clear();
+    return present;
+  }
+
+  void decode_indexes(Bytes bytes, size_t count) {
+    if (!dictionary_page_ || bytes.empty()) fail(ErrorCode::Corrupt, "a page has no dictionary");
+    const auto entries = static_cast<size_t>(dictionary_page_->header.value_count);
+    if (!dictionary_body_) {
+      dictionary_body_ = pages_.load(*dictionary_page_);
+      dictionary_size_ = entries;
+      dictionary_ =
+          decoder_.decode(dictionary_body_->span_as<uint8_t>(), entries, dictionary_body_->data(),
+                          kDictionaryBuffer, decoded_dictionary_);
+    }
+    decode_rle(bytes.subspan(1), bytes[0], count, slots_.resize(count));
+    if (highest(slots_.span()) >= dictionary_size_) {
+      fail(ErrorCode::Corrupt, "a page points outside its dictionary");
+    }
+    values_ = dictionary_;
+  }
+
+  /// Gives every row a slot, where only those with a value had one. A null gets slot 0.
+  void spread_slots(size_t present) {
+    const bool indexed = !slots_.empty();
+    uint32_t* slots = slots_.resize(validity_.size());
+    const uint8_t* valid = validity_.data();
+    for (size_t row = validity_.size(); row-- > 0;) {
+      present -= valid[row];
+      slots[row] = (indexed ? slots[present] : static_cast<uint32_t>(present)) * valid[row];
+    }
+  }
+
+  /// Makes the bytes behind views of the current page part of the batch.
+  void attach_strings(std::span<View> views) {
+    if (from_dictionary_) {
+      string_buffers_[kDictionaryBuffer] = dictionary_body_;
+      return;
+    }
+    if (std::ranges::all_of(views, [](const View& view) { return view.is_inline(); })) return;
+    const auto index = static_cast<int32_t>(string_buffers_.size());
+    string_buffers_.push_back(body_);
+    if (index == body_index_) return;
+    for (View& view : views) {
+      if (!view.is_inline()) view.ref.buffer_index = index;
+    }
+  }
+
+  ArrayPtr finish(BufferPtr values, const RowSelection& rows) {
+    const int64_t size = rows.size();
+    arrow::BufferVector buffers = {nullptr, std::move(values)};
+    int64_t nulls = 0;
+    if (!batch_validity_.empty()) {
+      nulls = size - static_cast<int64_t>(count_ones(batch_validity_.span()));
+      buffers[0] = to_bitmap(batch_validity_.data(), size);
+    }
+    if (type_->id() == arrow::Type::BOOL) buffers[1] = to_bitmap(buffers[1]->data(), size);
+    if (has_views_) {
+      if (!string_buffers_[kDictionaryBuffer]) string_buffers_[kDictionaryBuffer] = allocate(0);
+      if (size < rows.count / 2) compact(buffers[1]->mutable_span_as<View>(), string_buffers_);
+      std::ranges::move(string_buffers_, std::back_inserter(buffers));
+    }
+    return arrow::MakeArray(arrow::ArrayData::Make(type_, size, std::move(buffers), nulls));
+  }
+
+  PageSource pages_;
+  PlainDecoder decoder_;
+  ArrowType type_;
+  bool nullable_;
+  bool has_views_;
+
+  std::optional<Page> dictionary_page_;
+  BufferPtr dictionary_body_;
+  Scratch<uint8_t> decoded_dictionary_;
+  const uint8_t* dictionary_ = nullptr;
+  size_t dictionary_size_ = 0;
+
+  // The current page, which holds the rows from page_first_ to page_end_ - 1.
+  int64_t page_first_ = 0;
+  int64_t page_end_ = 0;
+  BufferPtr body_;
+  int32_t body_index_ = 0;  ///< The buffer number that its views carry.
+  bool from_dictionary_ = false;
+  Scratch<uint8_t> decoded_;
+  const uint8_t* values_ = nullptr;
+  Scratch<uint32_t> slots_;    ///< Empty if each row has the value of its own number.
+  Scratch<uint8_t> validity_;  ///< Empty if no row is null.
+
+  // The batch being built.
+  Scratch<uint8_t> batch_validity_;
+  arrow::BufferVector string_buffers_;
+};
+
+bool is_known(Encoding::type encoding) {
+  return encoding == Encoding::PLAIN || encoding == Encoding::PLAIN_DICTIONARY ||
+         encoding == Encoding::RLE_DICTIONARY || encoding == Encoding::RLE ||
+         encoding == Encoding::BIT_PACKED;
+}
+
+}  // namespace
+
+std::unique_ptr<ColumnReader> make_flat_reader(std::shared_ptr<arrow::io::RandomAccessFile> file,
+                                               const parquet::ColumnDescriptor& column,
+                                               const parquet::ColumnChunkMetaData& chunk,
+                                               ArrowType type) {
+  const auto decoder = PlainDecoder::make(column, *type);
+  if (!decoder || column.max_repetition_level() > 0 || column.max_definition_level() > 1 ||
+      !std::ranges::all_of(chunk.encodings(), is_known)) {
+    return nullptr;
+  }
+  return std::make_unique<FlatReader>(PageSource(std::move(file), chunk), *decoder, std::move(type),
+                                      column.max_definition_level() == 1);
+}
+
+}  // namespace deltaic

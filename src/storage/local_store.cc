@@ -1,0 +1,219 @@
+#include "storage/local_store.h"
+
+#include <arrow/io/file.h>
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <climits>
+
+#include "base/fail.h"
+#include "base/text.h"
+
+namespace deltaic {
+namespace {
+
+constexpr mode_t kFileMode = 0666;
+constexpr mode_t kFolderMode = 0777;
+
+[[noreturn]] void fail_to(std::string_view verb, std::string_view path,
+                          ErrorCode code = ErrorCode::Storage) {
+  fail(code, "Cannot {} {}: {}", verb, path, std::generic_category().message(errno));
+}
+
+bool is_missing() { return errno == ENOENT || errno == ENOTDIR; }
+
+std::string parent_of(const std::string& path) {
+  return path.substr(0, std::max<size_t>(path.rfind('/'), 1));
+}
+
+FileInfo info_of(const struct stat& status) {
+  return {status.st_size, (status.st_mtim.tv_sec * 1000) + (status.st_mtim.tv_nsec / 1'000'000)};
+}
+
+void sync_folder(const std::string& folder, ErrorCode code = ErrorCode::Storage) {
+  const int descriptor = ::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  // A folder that may be written but not read cannot be synced, nor can one on some network mounts.
+  if (descriptor < 0 && errno == EACCES) return;
+  const bool synced = descriptor >= 0 && (fsync(descriptor) == 0 || errno == EINVAL);
+  const int cause = errno;
+  if (descriptor >= 0) close(descriptor);
+  errno = cause;
+  if (!synced) fail_to("sync", folder, code);
+}
+
+void make_folder(const std::string& folder) {
+  if (mkdir(folder.c_str(), kFolderMode) != 0 && errno != EEXIST) {
+    if (errno != ENOENT) fail_to("create", folder);
+    make_folder(parent_of(folder));
+    if (mkdir(folder.c_str(), kFolderMode) != 0 && errno != EEXIST) fail_to("create", folder);
+  }
+  sync_folder(parent_of(folder));
+}
+
+class LocalSink final : public FileSink {
+ public:
+  explicit LocalSink(std::string path) : path_(std::move(path)), descriptor_(try_create()) {
+    if (descriptor_ < 0 && errno == ENOENT) {
+      make_folder(parent_of(path_));
+      descriptor_ = try_create();
+    }
+    if (descriptor_ < 0) fail_to("create", path_);
+  }
+
+  ~LocalSink() override {
+    close(descriptor_);
+    if (!finished_) unlink(path_.c_str());
+  }
+
+  LocalSink(const LocalSink&) = delete;
+  LocalSink& operator=(const LocalSink&) = delete;
+
+  void append(std::span<const BufferPtr> parts) override {
+    std::vector<iovec> pieces;
+    for (const BufferPtr& part : parts) {
+      pieces.push_back({const_cast<uint8_t*>(part->data()), static_cast<size_t>(part->size())});
+    }
+    for (std::span<iovec> rest = pieces; !rest.empty();) {
+      const auto count = static_cast<int>(std::min<size_t>(rest.size(), IOV_MAX));
+      const ssize_t result = writev(descriptor_, rest.data(), count);
+      if (result < 0 && errno == EINTR) continue;
+      if (result < 0) fail_to("write", path_);
+      auto written = static_cast<size_t>(result);
+      for (; !rest.empty() && written >= rest[0].iov_len; rest = rest.subspan(1)) {
+        written -= rest[0].iov_len;
+      }
+      if (written == 0) continue;
+      rest[0] = {static_cast<char*>(rest[0].iov_base) + written, rest[0].iov_len - written};
+    }
+    // The disk starts now, so that little is left to wait for at the end.
+    sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE);
+  }
+
+  FileInfo finish() override {
+    struct stat status{};
+    sync();
+    if (fstat(descriptor_, &status) != 0) fail_to("examine", path_);
+    sync_folder(parent_of(path_));
+    finished_ = true;
+    return info_of(status);
+  }
+
+  void sync() {
+    if (fsync(descriptor_) != 0) fail_to("write", path_);
+  }
+
+  [[nodiscard]] const char* path() const { return path_.c_str(); }
+
+ private:
+  [[nodiscard]] int try_create() const {
+    return ::open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, kFileMode);
+  }
+
+  std::string path_;
+  int descriptor_;
+  bool finished_ = false;
+};
+
+/// The whole content under a hidden name beside `target`, which vanishes with the result.
+std::unique_ptr<LocalSink> stage(const std::string& target, std::span<const BufferPtr> parts) {
+  auto staged =
+      std::make_unique<LocalSink>(fmt::format("{}/.{}.tmp", parent_of(target), new_uuid()));
+  staged->append(parts);
+  staged->sync();
+  return staged;
+}
+
+class LocalStore final : public Store {
+ public:
+  explicit LocalStore(std::string root) : root_(std::move(root)) {}
+
+  [[nodiscard]] std::string locate(std::string_view path) const override {
+    if (path.empty()) return root_;
+    if (path.starts_with('/')) return std::string(path);
+    if (path.find("://") != std::string_view::npos) return local_path(path);
+    return (root_ + '/').append(path);
+  }
+
+  [[nodiscard]] std::vector<std::string> list(std::string_view folder,
+                                              std::string_view from) const override {
+    const std::string path = locate(folder);
+    const std::unique_ptr<DIR, int (*)(DIR*)> entries(opendir(path.c_str()), closedir);
+    if (!entries && is_missing()) return {};
+    if (!entries) fail_to("list", path);
+    std::vector<std::string> names;
+    while (true) {
+      errno = 0;
+      const dirent* entry = readdir(entries.get());
+      if (entry == nullptr) break;
+      const std::string_view name = entry->d_name;
+      if (name >= from && name != "." && name != "..") names.emplace_back(name);
+    }
+    if (errno != 0) fail_to("list", path);
+    std::ranges::sort(names);
+    return names;
+  }
+
+  [[nodiscard]] std::optional<FileInfo> stat(std::string_view path) const override {
+    const std::string file = locate(path);
+    struct stat status{};
+    if (::stat(file.c_str(), &status) == 0) return info_of(status);
+    if (!is_missing()) fail_to("examine", file);
+    return std::nullopt;
+  }
+
+  [[nodiscard]] std::shared_ptr<arrow::io::RandomAccessFile> open(
+      std::string_view path) const override {
+    const std::string file = locate(path);
+    const int descriptor = ::open(file.c_str(), O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0 && is_missing()) return nullptr;
+    if (descriptor < 0) fail_to("open", file);
+    return unwrap(arrow::io::ReadableFile::Open(descriptor), ErrorCode::Storage);
+  }
+
+  std::unique_ptr<FileSink> create(std::string_view path) override {
+    return std::make_unique<LocalSink>(locate(path));
+  }
+
+  bool put_if_absent(std::string_view path, std::span<const BufferPtr> parts) override {
+    const std::string target = locate(path);
+    if (const auto staged = stage(target, parts); link(staged->path(), target.c_str()) != 0) {
+      const int cause = errno;
+      // NFS can make the link and still report a failure.
+      struct stat status{};
+      if (::stat(staged->path(), &status) != 0 || status.st_nlink < 2) {
+        if (cause == EEXIST) return false;
+        errno = cause;
+        fail_to("atomically create", target,
+                cause == EIO ? ErrorCode::CommitUnknown : ErrorCode::Storage);
+      }
+    }
+    sync_folder(parent_of(target), ErrorCode::CommitUnknown);
+    return true;
+  }
+
+  void put(std::string_view path, std::span<const BufferPtr> parts) override {
+    const std::string target = locate(path);
+    const auto staged = stage(target, parts);
+    if (rename(staged->path(), target.c_str()) != 0) fail_to("replace", target);
+  }
+
+  void remove(std::string_view path) override {
+    const std::string file = locate(path);
+    if (unlink(file.c_str()) != 0 && !is_missing()) fail_to("remove", file);
+  }
+
+ private:
+  std::string root_;
+};
+
+}  // namespace
+
+std::shared_ptr<Store> make_local_store(std::string root) {
+  return std::make_shared<LocalStore>(std::move(root));
+}
+
+}  // namespace deltaic

@@ -1,0 +1,43 @@
+#include "storage/store.h"
+
+#include <arrow/io/interfaces.h>
+
+#include <cstdlib>
+#include <filesystem>
+
+#include "base/fail.h"
+#include "protocol/paths.h"
+#include "storage/local_store.h"
+
+namespace deltaic {
+
+BufferPtr Store::read(std::string_view path) const {
+  const auto file = open(path);
+  if (!file) return nullptr;
+  return unwrap(file->ReadAt(0, unwrap(file->GetSize(), ErrorCode::Storage)), ErrorCode::Storage);
+}
+
+std::string local_path(std::string_view location) {
+  if (location.empty() || location.find('\0') != std::string_view::npos) {
+    fail(ErrorCode::InvalidArgument, "A path cannot be empty or hold a NUL character");
+  }
+  std::string path = location.starts_with("file:/") ? decode_path(location) : std::string(location);
+  if (const size_t end = path.find("://"); end != std::string::npos && path.find('/') > end) {
+    // Only the scheme is shown, since the rest of a URL may hold a secret.
+    fail(ErrorCode::Unsupported, "Deltaic works on local files, and cannot reach '{}://' locations",
+         path.substr(0, end));
+  }
+  const char* home = std::getenv("HOME");
+  if (path.starts_with("~/") && home != nullptr) path.replace(0, 1, home);
+  std::error_code error;
+  path = std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error);
+  if (error) fail(ErrorCode::Storage, "Cannot reach {}: {}", location, error.message());
+  if (path.size() > 1 && path.ends_with('/')) path.pop_back();
+  return path;
+}
+
+std::shared_ptr<Store> open_store(std::string_view location) {
+  return make_local_store(local_path(location));
+}
+
+}  // namespace deltaic
