@@ -1,0 +1,73 @@
+#include "log/cleanup.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/calendar.h"
+#include "base/fail.h"
+#include "log/checkpoint_reader.h"
+#include "protocol/features.h"
+#include "protocol/properties.h"
+
+namespace deltaic {
+namespace {
+
+constexpr int64_t kMillisPerDay = kMicrosPerDay / kMicrosPerMilli;
+
+/// The last of the leading commits that are all older than `cutoff`, or -1.
+int64_t last_expired_version(const Store& store, const std::vector<LogFile>& files,
+                             int64_t cutoff) {
+  int64_t expired = -1;
+  for (const LogFile& file : files) {
+    if (file.kind != LogFile::Kind::Commit) continue;
+    if (const auto info = store.stat(file.path); info && info->modified_millis > cutoff) break;
+    expired = file.version;
+  }
+  return expired;
+}
+
+void remove_unused_sidecars(Store& store, std::span<const Checkpoint> kept) {
+  const std::vector<std::string> names = store.list(kSidecarFolder);
+  if (names.empty()) return;
+  std::set<std::string> used;
+  for (const Checkpoint& checkpoint : kept) {
+    read_checkpoint(store, checkpoint, {.sidecars = true}, [&](const Actions& actions) {
+      for (const Sidecar& sidecar : actions.sidecars) used.insert(sidecar_path(sidecar));
+    });
+  }
+  for (const std::string& name : names) {
+    const std::string path = fmt::format("{}/{}", kSidecarFolder, name);
+    // A young one may belong to a checkpoint that is still being written.
+    const auto info = used.contains(path) ? std::nullopt : store.stat(path);
+    if (info && info->modified_millis < now_millis() - kMillisPerDay) store.remove(path);
+  }
+}
+
+}  // namespace
+
+void clean_up_log(const Snapshot& snapshot) {
+  require_understood(snapshot.definition().protocol);
+  Store& store = *snapshot.store();
+  const auto retention =
+      property_number(snapshot.definition().properties(), property::kLogRetention);
+  const int64_t cutoff =
+      floor_divide(now_millis() - retention.value_or(0), kMillisPerDay) * kMillisPerDay;
+  const std::vector<LogFile> files = list_log(store);
+  const int64_t expired = std::min(last_expired_version(store, files, cutoff), snapshot.version());
+  const std::vector<Checkpoint> checkpoints = complete_checkpoints(files);
+  auto base = std::ranges::upper_bound(checkpoints, expired, {}, &Checkpoint::version);
+  if (base == checkpoints.begin()) return;
+  base = std::ranges::lower_bound(checkpoints, std::prev(base)->version, {}, &Checkpoint::version);
+  if (files.front().version >= base->version) return;
+
+  // The checkpoint becomes the only record of what went before, so it must prove readable first.
+  Snapshot::load(snapshot.store(), snapshot.settings(), base->version)
+      ->for_each_file(false, [](AddFile&&) {});
+  for (const LogFile& file : files) {
+    const bool is_compaction = file.kind == LogFile::Kind::Compaction;
+    if (file.version < base->version + (is_compaction ? 1 : 0)) store.remove(file.path);
+  }
+  remove_unused_sidecars(store, {base, checkpoints.end()});
+}
+
+}  // namespace deltaic

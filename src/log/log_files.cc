@@ -1,0 +1,102 @@
+#include "log/log_files.h"
+
+#include <map>
+
+#include "base/fail.h"
+#include "base/text.h"
+#include "protocol/action_json.h"
+#include "protocol/paths.h"
+
+namespace deltaic {
+namespace {
+
+constexpr size_t kVersionDigits = 20;
+constexpr size_t kUuidLength = 36;
+
+std::optional<int64_t> parse_version(std::string_view text) {
+  if (text.size() != kVersionDigits || !is_digit(text[0])) return std::nullopt;
+  return parse_number<int64_t>(text);
+}
+
+std::optional<LogFile> parse_name(std::string_view name) {
+  const auto parts = split(name, '.');
+  const auto version = parse_version(parts[0]);
+  if (!version || parts.size() < 2) return std::nullopt;
+  const auto file = [&](LogFile::Kind kind, int64_t last, int64_t part_count = 1) {
+    return LogFile{kind, fmt::format("{}/{}", kLogFolder, name), *version, last, part_count};
+  };
+  const bool is_json = parts.back() == "json";
+  const bool is_parquet = parts.back() == "parquet";
+  if (parts.size() == 2 && is_json) return file(LogFile::Kind::Commit, *version);
+  if (parts.size() == 2 && parts[1] == "crc") return file(LogFile::Kind::Checksum, *version);
+  if (parts.size() == 4 && parts[2] == "compacted" && is_json) {
+    const auto last = parse_version(parts[1]);
+    if (last && *last >= *version) return file(LogFile::Kind::Compaction, *last);
+  }
+  if (parts[1] != "checkpoint") return std::nullopt;
+  if ((parts.size() == 3 && is_parquet) ||
+      (parts.size() == 4 && parts[2].size() == kUuidLength && (is_parquet || is_json))) {
+    return file(LogFile::Kind::Checkpoint, *version);
+  }
+  if (parts.size() == 5 && is_parquet) {
+    const auto part = parse_number<int64_t>(parts[2]);
+    const auto count = parse_number<int64_t>(parts[3]);
+    if (part && count && *part >= 1 && *part <= *count) {
+      return file(LogFile::Kind::Checkpoint, *version, *count);
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::string commit_path(int64_t version) {
+  return fmt::format("{}/{:020}.json", kLogFolder, version);
+}
+
+std::string checksum_path(int64_t version) {
+  return fmt::format("{}/{:020}.crc", kLogFolder, version);
+}
+
+std::string checkpoint_path(int64_t version) {
+  return fmt::format("{}/{:020}.checkpoint.parquet", kLogFolder, version);
+}
+
+std::string sidecar_path(const Sidecar& sidecar) {
+  const std::string path = decode_path(sidecar.path);
+  return fmt::format("{}/{}", kSidecarFolder, path.substr(path.rfind('/') + 1));
+}
+
+std::vector<LogFile> list_log(const Store& store, int64_t from_version) {
+  std::vector<LogFile> files;
+  for (const std::string& name : store.list(kLogFolder, fmt::format("{:020}", from_version))) {
+    if (auto file = parse_name(name)) files.push_back(*std::move(file));
+  }
+  return files;
+}
+
+bool holds_version(const LogFile& file) {
+  return file.kind == LogFile::Kind::Commit ||
+         (file.kind == LogFile::Kind::Checkpoint && file.part_count == 1);
+}
+
+std::vector<Checkpoint> complete_checkpoints(const std::vector<LogFile>& files) {
+  std::vector<Checkpoint> complete;
+  std::map<std::pair<int64_t, int64_t>, std::vector<std::string>> unfinished;
+  for (const LogFile& file : files) {
+    if (file.kind != LogFile::Kind::Checkpoint) continue;
+    auto& parts = unfinished[{file.version, file.part_count}];
+    parts.push_back(file.path);
+    if (std::ssize(parts) == file.part_count)
+      complete.push_back({file.version, std::exchange(parts, {})});
+  }
+  return complete;
+}
+
+Actions read_actions(const Store& store, const std::string& path) {
+  const BufferPtr text = store.read(path);
+  if (!text) fail(ErrorCode::Corrupt, "The log entry {} is missing", store.locate(path));
+  return parse_actions(view_of(*text), store.locate(path));
+}
+
+}  // namespace deltaic

@@ -1,0 +1,238 @@
+#include "log/snapshot.h"
+
+#include <algorithm>
+#include <memory_resource>
+#include <ranges>
+#include <unordered_map>
+
+#include "base/fail.h"
+#include "base/json.h"
+#include "base/thread_pool.h"
+#include "log/checkpoint_reader.h"
+#include "protocol/features.h"
+
+namespace deltaic {
+namespace {
+
+/// Below this, commits are parsed sooner than a thread starts.
+constexpr size_t kLeastCommitsForThreads = 16;
+
+std::optional<Checkpoint> newest_checkpoint(const Store& store, const std::vector<LogFile>& files,
+                                            std::optional<int64_t> at_most) {
+  const std::vector<Checkpoint> checkpoints = complete_checkpoints(files);
+  for (const Checkpoint& checkpoint : checkpoints | std::views::reverse) {
+    if (at_most && checkpoint.version > *at_most) continue;
+    // A writer that crashed may have left an empty file.
+    if (store.stat(checkpoint.paths[0]).value_or(FileInfo()).size > 0) return checkpoint;
+  }
+  return std::nullopt;
+}
+
+int64_t hinted_version(const Store& store) {
+  const BufferPtr text = store.read(kLastCheckpointPath);
+  const auto hint = text ? parse_json_object(view_of(*text)) : std::nullopt;
+  return hint ? std::max<int64_t>(member_integer(*hint, "version").value_or(0), 0) : 0;
+}
+
+/// The newest action on each file among some commits.
+class Newest {
+ public:
+  explicit Newest(const std::vector<Actions>& commits) {
+    size_t total = 0;
+    for (const Actions& commit : commits) total += commit.adds.size() + commit.removes.size();
+    actions_.reserve(total);
+    for (const Actions& commit : commits) {
+      for (const RemoveFile& file : commit.removes) note(file);
+      for (const AddFile& file : commit.adds) note(file);
+    }
+  }
+
+  /// Null if the commits do not mention the file.
+  template <class Action>
+  [[nodiscard]] const void* action_on(const Action& file) const {
+    if (actions_.empty()) return nullptr;
+    const auto found = is_own_key(file) ? actions_.find(file.path)
+                                        : actions_.find(file_key(file.path, file.deletion_vector));
+    return found == actions_.end() ? nullptr : found->second;
+  }
+
+ private:
+  template <class Action>
+  static bool is_own_key(const Action& file) {
+    return !file.deletion_vector && file.path.find('%') == std::string::npos &&
+           !file.path.starts_with("file:");
+  }
+
+  template <class Action>
+  void note(const Action& file) {
+    actions_[is_own_key(file) ? file.path
+                              : keys_.emplace_back(file_key(file.path, file.deletion_vector))] =
+        &file;
+  }
+
+  std::pmr::monotonic_buffer_resource arena_;
+  std::deque<std::string> keys_;
+  std::pmr::unordered_map<std::string_view, const void*> actions_{&arena_};
+};
+
+}  // namespace
+
+SnapshotPtr Snapshot::try_load(std::shared_ptr<Store> store, const Settings& settings,
+                               std::optional<int64_t> version) {
+  const int64_t hint = hinted_version(*store);
+  std::vector<LogFile> files = list_log(*store, hint);
+  auto checkpoint = newest_checkpoint(*store, files, version);
+  if (!checkpoint && hint > 0) {
+    files = list_log(*store);
+    checkpoint = newest_checkpoint(*store, files, version);
+  }
+  int64_t latest = checkpoint ? checkpoint->version : -1;
+  for (const LogFile& file : files) {
+    if (holds_version(file)) latest = std::max(latest, file.version);
+  }
+  if (latest < 0) return nullptr;
+  if (version && (*version < 0 || *version > latest)) {
+    fail(ErrorCode::VersionNotFound, "The table {} has no version {}. Its latest is {}",
+         store->locate(), *version, latest);
+  }
+  if (version && !checkpoint && !store->stat(commit_path(0))) {
+    if (const auto checkpoints = complete_checkpoints(files); !checkpoints.empty()) {
+      fail(ErrorCode::VersionNotFound,
+           "The log of {} no longer holds version {}. Its earliest is {}", store->locate(),
+           *version, checkpoints.front().version);
+    }
+  }
+  std::shared_ptr<Snapshot> snapshot(new Snapshot());
+  snapshot->store_ = std::move(store);
+  snapshot->settings_ = settings;
+  snapshot->version_ = version.value_or(latest);
+  snapshot->checkpoint_ = std::move(checkpoint);
+  snapshot->read_commits(files);
+  snapshot->read_definition();
+  return snapshot;
+}
+
+SnapshotPtr Snapshot::load(const std::shared_ptr<Store>& store, const Settings& settings,
+                           std::optional<int64_t> version) {
+  if (auto snapshot = try_load(store, settings, version)) return snapshot;
+  fail(ErrorCode::TableNotFound, "There is no Delta table at {}", store->locate());
+}
+
+void Snapshot::read_commits(const std::vector<LogFile>& files) {
+  std::map<int64_t, const LogFile*> widest;
+  for (const LogFile& file : files) {
+    if (file.last_version > version_) continue;
+    if (file.kind == LogFile::Kind::Compaction) widest[file.version] = &file;
+    if (file.kind == LogFile::Kind::Commit) widest.try_emplace(file.version, &file);
+    if (file.kind == LogFile::Kind::Checksum && file.version == version_) {
+      if (const BufferPtr text = store_->read(file.path))
+        checksum_ = parse_checksum(view_of(*text));
+    }
+  }
+  std::vector<std::string> paths;
+  for (int64_t next = checkpoint_ ? checkpoint_->version + 1 : 0; next <= version_; ++next) {
+    const auto listed = widest.find(next);
+    paths.push_back(listed != widest.end() ? listed->second->path : commit_path(next));
+    if (listed != widest.end()) {
+      next = listed->second->last_version;
+    } else if (!store_->stat(paths.back())) {
+      // It is no gap if it merely landed while the folder was being listed.
+      fail(ErrorCode::Corrupt, "The log entry {} is missing", store_->locate(paths.back()));
+    }
+  }
+  anchor_path_ = commit_path(version_);
+  anchor_ = store_->stat(anchor_path_);
+  if (!anchor_) {
+    anchor_path_ = paths.empty() && checkpoint_ ? checkpoint_->paths[0] : paths.back();
+    anchor_ = store_->stat(anchor_path_);
+  }
+  commits_.resize(paths.size());
+  ThreadPool::with(paths.size() < kLeastCommitsForThreads ? 1 : settings_.threads)
+      .for_each(paths.size(), [&](size_t i) {
+        check_interrupt();
+        commits_[i] = read_actions(*store_, paths[i]);
+      });
+}
+
+void Snapshot::read_definition() {
+  std::optional<Protocol> protocol;
+  std::optional<Metadata> metadata;
+  const auto fill_in = [&](const Actions& actions) {
+    if (!protocol && !actions.protocols.empty()) protocol = actions.protocols.back();
+    if (!metadata && !actions.metadata.empty()) metadata = actions.metadata.back();
+  };
+  for (const Actions& commit : commits_ | std::views::reverse) fill_in(commit);
+  if (checksum_ && !protocol) protocol = checksum_->protocol;
+  if (checksum_ && !metadata) metadata = checksum_->metadata;
+  if (checkpoint_ && (!protocol || !metadata)) {
+    read_checkpoint(*store_, *checkpoint_, {.definition = true}, fill_in);
+  }
+  if (protocol) require_readable(*protocol);
+  if (!protocol || !metadata) {
+    fail(ErrorCode::Corrupt, "The log of {} has no {} action up to version {}", store_->locate(),
+         protocol ? "metaData" : "protocol", version_);
+  }
+  definition_ = std::make_unique<TableDefinition>(*std::move(protocol), *std::move(metadata));
+}
+
+bool Snapshot::is_anchored() const { return anchor_ && store_->stat(anchor_path_) == anchor_; }
+
+template <class Action>
+void Snapshot::replay(std::vector<Action> Actions::* kind, bool with_statistics,
+                      const std::function<void(Action&&)>& visit) const {
+  const Newest newest(commits_);
+  if (checkpoint_) {
+    constexpr bool kAdds = std::same_as<Action, AddFile>;
+    const CheckpointParts wanted{.adds = kAdds, .statistics = with_statistics, .removes = !kAdds};
+    read_checkpoint(*store_, *checkpoint_, wanted, [&](Actions& actions) {
+      for (Action& file : actions.*kind) {
+        if (newest.action_on(file) == nullptr) visit(std::move(file));
+      }
+    });
+  }
+  for (const Actions& commit : commits_) {
+    for (const Action& file : commit.*kind) {
+      if (newest.action_on(file) == &file) visit(Action(file));
+    }
+  }
+}
+
+void Snapshot::for_each_file(bool with_statistics,
+                             const std::function<void(AddFile&&)>& visit) const {
+  int64_t count = 0;
+  uint64_t bytes = 0;
+  replay<AddFile>(&Actions::adds, with_statistics, [&](AddFile&& file) {
+    ++count;
+    bytes += static_cast<uint64_t>(file.size);
+    visit(std::move(file));
+  });
+  verify_checksum(count, static_cast<int64_t>(bytes));
+}
+
+void Snapshot::for_each_tombstone(const std::function<void(RemoveFile&&)>& visit) const {
+  replay<RemoveFile>(&Actions::removes, false, visit);
+}
+
+void Snapshot::verify_checksum(int64_t file_count, int64_t bytes) const {
+  if (!checksum_ || (checksum_->file_count == file_count && checksum_->table_size_bytes == bytes))
+    return;
+  fail(ErrorCode::Corrupt,
+       "The log lists {} files of {} bytes, but its checksum {} says {} files of {} bytes",
+       file_count, bytes, store_->locate(checksum_path(version_)), checksum_->file_count,
+       checksum_->table_size_bytes);
+}
+
+Snapshot::Markers Snapshot::markers() const {
+  Markers result;
+  const auto apply = [&](const Actions& actions) {
+    for (const AppTransaction& entry : actions.transactions)
+      result.transactions[entry.app_id] = entry;
+    for (const DomainMetadata& entry : actions.domains) result.domains[entry.domain] = entry;
+  };
+  if (checkpoint_) read_checkpoint(*store_, *checkpoint_, {.markers = true}, apply);
+  std::ranges::for_each(commits_, apply);
+  std::erase_if(result.domains, [](const auto& entry) { return entry.second.removed; });
+  return result;
+}
+
+}  // namespace deltaic

@@ -1,0 +1,249 @@
+#include "log/transaction.h"
+
+#include <algorithm>
+
+#include "base/calendar.h"
+#include "base/fail.h"
+#include "base/interrupt.h"
+#include "base/text.h"
+#include "log/checkpoint_writer.h"
+#include "log/cleanup.h"
+#include "log/history.h"
+#include "protocol/features.h"
+#include "protocol/file_filter.h"
+#include "protocol/paths.h"
+#include "protocol/properties.h"
+
+namespace deltaic {
+namespace {
+
+/// Whether files written for one are right for the other.
+bool is_same_table(const TableDefinition& left, const TableDefinition& right) {
+  return left.schema == right.schema && left.partition_columns == right.partition_columns &&
+         left.properties() == right.properties();
+}
+
+}  // namespace
+
+Transaction::Transaction(std::shared_ptr<Store> store, SnapshotPtr base, const Settings& settings,
+                         CommitOptions options)
+    : store_(std::move(store)),
+      base_(std::move(base)),
+      settings_(settings),
+      options_(std::move(options)),
+      id_(new_uuid()),
+      next_version_(base_ ? base_->version() + 1 : 0) {
+  if (base_)
+    require_writable(definition().protocol, definition().properties(), definition().schema);
+  for (const auto& [key, json] : options_.user_metadata) {
+    if (json.find('\n') != std::string::npos || !is_valid_json(json)) {
+      fail(ErrorCode::InvalidArgument, "The commit metadata '{}' is not one line of JSON", key);
+    }
+  }
+  for (AppTransaction transaction : options_.transactions) {
+    if (std::ranges::count(options_.transactions, transaction.app_id, &AppTransaction::app_id) >
+        1) {
+      fail(ErrorCode::InvalidArgument, "The application id '{}' is given twice",
+           transaction.app_id);
+    }
+    transaction.last_updated = transaction.last_updated.value_or(now_millis());
+    actions_.transactions.push_back(std::move(transaction));
+  }
+}
+
+bool Transaction::is_replay() const {
+  return base_ && !actions_.transactions.empty() && are_replays(base_->markers().transactions);
+}
+
+bool Transaction::are_replays(const std::map<std::string, AppTransaction>& recorded) const {
+  const auto is_recorded = [&](const AppTransaction& transaction) {
+    const auto entry = recorded.find(transaction.app_id);
+    return entry != recorded.end() && entry->second.version >= transaction.version;
+  };
+  const auto replayed = std::ranges::find_if(actions_.transactions, is_recorded);
+  if (replayed == actions_.transactions.end()) return false;
+  if (std::ranges::all_of(actions_.transactions, is_recorded)) return true;
+  fail(ErrorCode::Conflict,
+       "The table already has version {} of application '{}', but not this commit's other "
+       "transactions",
+       replayed->version, replayed->app_id);
+}
+
+void Transaction::set_definition(TableDefinition definition) {
+  if (!base_ || definition.protocol != base_->definition().protocol)
+    actions_.protocols = {definition.protocol};
+  actions_.metadata = {definition.metadata};
+  new_definition_ = std::make_unique<TableDefinition>(std::move(definition));
+}
+
+const TableDefinition& Transaction::definition() const {
+  return new_definition_ ? *new_definition_ : base_->definition();
+}
+
+void Transaction::read_file(const AddFile& file) { read_paths_.insert(decode_path(file.path)); }
+
+void Transaction::remove(const AddFile& file) {
+  if (property_flag(base_->definition().properties(), property::kAppendOnly)) {
+    fail(ErrorCode::ConstraintViolated,
+         "The table is append-only ({}), so no row can be replaced or removed",
+         property::kAppendOnly);
+  }
+  read_file(file);
+  actions_.removes.push_back(to_remove(file, now_millis()));
+}
+
+CommitOutcome Transaction::commit(const Operation& operation,
+                                  const std::function<void(bool)>& keep_files) {
+  // Otherwise the next version's name could be free only because its entry has expired.
+  if (base_ && !base_->is_anchored()) {
+    fail(ErrorCode::Conflict,
+         "The log of {} was cleaned up or replaced since version {} was read. Open the table again",
+         store_->locate(), base_->version());
+  }
+  for (int64_t lost = 0;; ++lost) {
+    check_interrupt();
+    if (!catch_up()) return {next_version_ - 1, false};
+    if (try_commit(operation, keep_files)) break;
+    keep_files(false);
+    if (options_.max_retries && lost >= *options_.max_retries)
+      conflict("came first, and no retry is left");
+  }
+  maintain();
+  return {next_version_, true};
+}
+
+/// Checks the commits since the base. Returns false if they make this one a replay.
+bool Transaction::catch_up() {
+  std::vector<Actions> winners;
+  std::map<std::string, AppTransaction> recorded;
+  while (store_->stat(commit_path(next_version_ + std::ssize(winners)))) {
+    winners.push_back(read_actions(*store_, commit_path(next_version_ + std::ssize(winners))));
+    for (const AppTransaction& entry : winners.back().transactions) recorded[entry.app_id] = entry;
+  }
+  if (are_replays(recorded)) {
+    next_version_ += std::ssize(winners);
+    return false;
+  }
+  for (const Actions& winner : winners) {
+    if (options_.max_retries == 0) conflict("came first, and no retry is allowed");
+    follow_definition(winner);
+    check_files(winner);
+    for (const AppTransaction& entry : winner.transactions) {
+      if (std::ranges::count(actions_.transactions, entry.app_id, &AppTransaction::app_id) > 0) {
+        conflict(fmt::format("was made by the same application, '{}'", entry.app_id));
+      }
+    }
+    ++next_version_;
+  }
+  return true;
+}
+
+void Transaction::follow_definition(const Actions& winner) {
+  if (winner.protocols.empty() && winner.metadata.empty()) return;
+  const SnapshotPtr snapshot = Snapshot::load(store_, settings_, next_version_);
+  const TableDefinition& theirs = snapshot->definition();
+  // Appenders that race to create the same table, or to add the same columns, do not conflict.
+  if (!is_blind_append() || !is_same_table(theirs, definition())) {
+    conflict(next_version_ == 0 ? "created the table"
+                                : "changed the table's schema, properties or protocol");
+  }
+  require_writable(theirs.protocol, theirs.properties(), theirs.schema);
+  new_definition_ = std::make_unique<TableDefinition>(theirs);
+  actions_.protocols.clear();
+  actions_.metadata.clear();
+}
+
+void Transaction::check_files(const Actions& winner) const {
+  for (const RemoveFile& file : winner.removes) {
+    if (read_paths_.contains(decode_path(file.path))) {
+      conflict(fmt::format("removed {}, which this operation read", file.path));
+    }
+  }
+  for (const Predicate& predicate : read_predicates_) {
+    FileFilter filter(base_ ? base_->definition() : definition(), predicate);
+    for (const AddFile& file : winner.adds) {
+      if (file.data_change && filter.judge(file) != FileFilter::Verdict::NoRows) {
+        conflict(
+            fmt::format("added rows that this operation would have replaced, in {}", file.path));
+      }
+    }
+  }
+}
+
+void Transaction::conflict(std::string_view reason) const {
+  fail(ErrorCode::Conflict, "Nothing was committed to {}: the concurrent commit {} {}",
+       store_->locate(), next_version_, reason);
+}
+
+std::string Transaction::commit_info(const Operation& operation,
+                                     std::optional<int64_t> stamp) const {
+  JsonMembers parameters;
+  for (const auto& [name, value] : operation.parameters) parameters[name] = to_json_string(value);
+  JsonMembers metrics;
+  for (const auto& [name, value] : operation.metrics)
+    metrics[name] = to_json_string(std::to_string(value));
+  JsonMembers info = options_.user_metadata;
+  info.erase("inCommitTimestamp");
+  if (stamp) info["inCommitTimestamp"] = std::to_string(*stamp);
+  if (base_) info["readVersion"] = std::to_string(base_->version());
+  info["timestamp"] = std::to_string(stamp.value_or(now_millis()));
+  info["operation"] = to_json_string(operation.name);
+  info["operationParameters"] = to_json_object(parameters);
+  info["operationMetrics"] = to_json_object(metrics);
+  info["isolationLevel"] = to_json_string("Serializable");
+  info["isBlindAppend"] = is_blind_append() ? "true" : "false";
+  info["engineInfo"] = to_json_string(fmt::format("Deltaic/{}", version()));
+  info["txnId"] = to_json_string(id_);
+  return to_json_object(info);
+}
+
+bool Transaction::try_commit(const Operation& operation,
+                             const std::function<void(bool)>& keep_files) {
+  std::optional<int64_t> stamp;
+  if (definition().has_in_commit_timestamps()) {
+    stamp = now_millis();
+    if (const int64_t previous = next_version_ - 1; previous >= 0) {
+      stamp = std::max(
+          *stamp, in_commit_timestamp(read_actions(*store_, commit_path(previous)), previous) + 1);
+    }
+  }
+  actions_.commit_info = commit_info(operation, stamp);
+  const BufferPtr entry = arrow::Buffer::FromString(serialize_actions(actions_));
+  const std::string path = commit_path(next_version_);
+  std::string failure;
+  keep_files(true);
+  try {
+    if (store_->put_if_absent(path, {&entry, 1})) return true;
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::CommitUnknown) {
+      keep_files(false);
+      throw;
+    }
+    failure = error.what();
+  }
+  // The entry holds a unique id, so reading it back tells whose it is. Even a refusal needs this,
+  // as a store may refuse its own repeat of a request that succeeded.
+  try {
+    if (const BufferPtr stored = store_->read(path)) return stored->Equals(*entry);
+  } catch (const Error& error) {
+    failure = error.what();
+  }
+  fail(ErrorCode::CommitUnknown,
+       "Version {} of {} may or may not have been committed. Look for the txnId {} in the history "
+       "before writing again. {}",
+       next_version_, store_->locate(), id_, failure);
+}
+
+void Transaction::maintain() const noexcept try {
+  const Properties& properties = definition().properties();
+  const int64_t interval = property_number(properties, property::kCheckpointInterval).value_or(1);
+  if (!options_.checkpoint || next_version_ == 0 || next_version_ % interval != 0) return;
+  const SnapshotPtr snapshot = Snapshot::load(store_, settings_, next_version_);
+  write_checkpoint(*snapshot);
+  if (options_.clean_up_log.value_or(property_flag(properties, property::kLogCleanup)))
+    clean_up_log(*snapshot);
+} catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+  // The commit stands, so this must not look like a failure. The next interval tries again.
+}
+
+}  // namespace deltaic

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <unordered_set>
+
+#include "base/json.h"
+#include "deltaic/write_options.h"
+#include "log/snapshot.h"
+#include "protocol/predicate.h"
+
+namespace deltaic {
+
+/// What the history says about a commit.
+struct Operation {
+  std::string name;
+  std::map<std::string, std::string> parameters;
+  std::map<std::string, int64_t> metrics;
+};
+
+struct CommitOutcome {
+  int64_t version;  ///< The latest that the transaction has seen or made.
+  bool committed;   ///< False if its transaction ids were replays.
+};
+
+/// The one way to change a table. It records what an operation reads and writes, and commits that
+/// as the next version unless a concurrent commit would make the outcome unserializable.
+class Transaction {
+ public:
+  /// `base` is the version that the operation works from, or null if it creates the table.
+  /// Throws if Deltaic cannot write that table.
+  Transaction(std::shared_ptr<Store> store, SnapshotPtr base, const Settings& settings,
+              CommitOptions options);
+
+  /// Whether the table has recorded all its transaction ids. Throws if it has only some.
+  [[nodiscard]] bool is_replay() const;
+
+  void set_definition(TableDefinition definition);
+
+  /// The table as it will be after the commit.
+  [[nodiscard]] const TableDefinition& definition() const;
+
+  /// Declares that the outcome depends on the rows that satisfy `predicate`, and on a file of them.
+  void read_rows(Predicate predicate) { read_predicates_.push_back(std::move(predicate)); }
+  void read_file(const AddFile& file);
+
+  void add(AddFile file) { actions_.adds.push_back(std::move(file)); }
+  void remove(const AddFile& file);
+
+  [[nodiscard]] int64_t removed_count() const { return std::ssize(actions_.removes); }
+
+  /// Throws `Conflict` if nothing was committed because of another writer, and `CommitUnknown` if
+  /// the outcome could not be established. `keep_files` is told before each attempt that the added
+  /// files may be needed, and afterwards if they are surely not, so no failure can lose them.
+  CommitOutcome commit(const Operation& operation, const std::function<void(bool)>& keep_files);
+
+ private:
+  [[nodiscard]] bool is_blind_append() const {
+    return read_predicates_.empty() && actions_.removes.empty();
+  }
+  [[nodiscard]] bool are_replays(const std::map<std::string, AppTransaction>& recorded) const;
+  [[nodiscard]] std::string commit_info(const Operation& operation,
+                                        std::optional<int64_t> stamp) const;
+  bool try_commit(const Operation& operation, const std::function<void(bool)>& keep_files);
+  bool catch_up();
+  void follow_definition(const Actions& winner);
+  void check_files(const Actions& winner) const;
+  [[noreturn]] void conflict(std::string_view reason) const;
+  void maintain() const noexcept;
+
+  std::shared_ptr<Store> store_;
+  SnapshotPtr base_;
+  Settings settings_;
+  CommitOptions options_;
+  std::string id_;
+  int64_t next_version_;
+  std::unique_ptr<TableDefinition> new_definition_;
+  std::vector<Predicate> read_predicates_;
+  std::unordered_set<std::string> read_paths_;
+  Actions actions_;
+};
+
+}  // namespace deltaic
