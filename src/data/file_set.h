@@ -1,0 +1,66 @@
+#pragma once
+
+#include "format/file_writer.h"
+#include "protocol/definition.h"
+#include "storage/store.h"
+
+namespace deltaic {
+
+/// The new data files of one operation. They are deleted with the object unless it is told to keep
+/// them.
+class FileSet {
+ public:
+  /// The table must outlive the set.
+  FileSet(std::shared_ptr<Store> store, const TableDefinition& table, const WriteOptions& options);
+  ~FileSet();
+  FileSet(const FileSet&) = delete;
+  FileSet& operator=(const FileSet&) = delete;
+
+  /// The files of one partition, one after another. For one thread at a time.
+  class Output {
+   public:
+    Output(FileSet& files, NullableMap partition)
+        : files_(files), partition_(std::move(partition)) {}
+
+    /// Ends the file when it has reached the target size.
+    void append(const EncodedRowGroup& group);
+    void end_file();
+
+   private:
+    FileSet& files_;
+    NullableMap partition_;
+    std::string path_;
+    int64_t number_ = 0;
+    std::unique_ptr<FileSink> sink_;
+    std::unique_ptr<ParquetWriter> writer_;
+  };
+
+  [[nodiscard]] const TableDefinition& table() const { return table_; }
+  [[nodiscard]] const FileLayout& layout();
+  [[nodiscard]] int64_t target_file_size() const { return target_file_size_; }
+
+  /// The finished files, in the order in which they were started.
+  [[nodiscard]] std::vector<AddFile> files() const;
+  [[nodiscard]] int64_t rows() const { return rows_; }
+
+  void keep(bool needed) { keep_ = needed; }
+
+ private:
+  [[nodiscard]] std::string new_path(const NullableMap& partition, int64_t number) const;
+  [[nodiscard]] std::string statistics_json(const FileStatistics& leaves) const;
+
+  std::shared_ptr<Store> store_;
+  const TableDefinition& table_;
+  ParquetOptions options_;
+  int64_t target_file_size_;
+  size_t random_prefix_length_ = 0;
+  std::vector<ColumnPath> indexed_;
+  std::unique_ptr<FileLayout> layout_;
+  std::mutex mutex_;
+  std::map<int64_t, AddFile> finished_;
+  int64_t started_ = 0;
+  int64_t rows_ = 0;
+  bool keep_ = false;
+};
+
+}  // namespace deltaic

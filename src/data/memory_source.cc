@@ -1,0 +1,58 @@
+#include "data/memory_source.h"
+
+#include <arrow/record_batch.h>
+
+#include "data/convert.h"
+#include "protocol/schema_change.h"
+
+namespace deltaic {
+namespace {
+
+constexpr int64_t kTaskRows = 128 << 10;
+
+class MemorySource final : public Source {
+ public:
+  explicit MemorySource(BatchStream rows) : schema_(schema_from_arrow(*rows.schema())) {
+    require_distinct_names(schema_);
+    while (const Batch batch = rows.next()) {
+      for (int64_t first = 0; first < batch->num_rows(); first += kTaskRows)
+        batches_.push_back(batch->Slice(first, kTaskRows));
+      rows_ += batch->num_rows();
+    }
+  }
+
+  [[nodiscard]] const Schema& schema() const override { return schema_; }
+  [[nodiscard]] int64_t estimated_rows() const override { return rows_; }
+
+  [[nodiscard]] ScanTasks scan(const ScanRequest& request) const override {
+    const auto conform = [request, schema = schema_](const arrow::RecordBatch& batch) {
+      arrow::ArrayVector arrays;
+      for (const size_t column : request.columns) {
+        arrays.push_back(convert(batch.column(static_cast<int>(column)), schema[column],
+                                 {.strings = request.strings}));
+      }
+      return arrow::RecordBatch::Make(
+          to_arrow(select_fields(schema, request.columns), request.strings), batch.num_rows(),
+          arrays);
+    };
+    return {[conform, batches = batches_, next = size_t{0}]() mutable -> BatchIterator {
+      if (next == batches.size()) return {};
+      return [conform, batch = batches[next++]]() mutable {
+        return batch ? conform(*std::exchange(batch, nullptr)) : nullptr;
+      };
+    }};
+  }
+
+ private:
+  Schema schema_;
+  std::vector<Batch> batches_;
+  int64_t rows_ = 0;
+};
+
+}  // namespace
+
+SourcePtr make_memory_source(BatchStream rows) {
+  return std::make_shared<MemorySource>(std::move(rows));
+}
+
+}  // namespace deltaic

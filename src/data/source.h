@@ -1,0 +1,55 @@
+#pragma once
+
+#include "base/thread_pool.h"
+#include "deltaic/batch_stream.h"
+#include "deltaic/settings.h"
+#include "protocol/arrow_types.h"
+#include "protocol/predicate.h"
+
+namespace deltaic {
+
+struct ScanRequest {
+  std::vector<size_t> columns;  ///< Positions in the source's schema.
+  Predicate filter;             ///< Its opaque parts are taken as true.
+  StringLayout strings = StringLayout::Views;
+  ThreadPool* helpers = nullptr;  ///< Lets a task use idle workers.
+};
+
+/// A scan cut into tasks, which may run in parallel. In order, they give the rows in order.
+struct ScanTasks {
+  /// The next task, or an empty function at the end. For one thread at a time.
+  std::function<BatchIterator()> next;
+
+  /// For any thread. May be empty.
+  BatchStream::Progress progress;
+};
+
+/// Rows with Delta's types: a table or some files.
+class Source {
+ public:
+  virtual ~Source() = default;
+
+  [[nodiscard]] virtual const Schema& schema() const = 0;
+
+  /// If not, the filter of a request must accept all rows.
+  [[nodiscard]] virtual bool can_filter() const { return false; }
+
+  /// The layout that it produces without a conversion.
+  [[nodiscard]] virtual StringLayout cheapest_strings() const { return StringLayout::Offsets; }
+
+  /// A rough size, for ordering joins.
+  [[nodiscard]] virtual int64_t estimated_rows() const = 0;
+
+  /// The tasks keep alive what they need.
+  [[nodiscard]] virtual ScanTasks scan(const ScanRequest& request) const = 0;
+};
+
+using SourcePtr = std::shared_ptr<const Source>;
+
+/// Runs a scan's tasks on all cores, a bounded distance ahead of the reader, keeping their order.
+BatchStream stream_tasks(ScanTasks tasks, std::shared_ptr<arrow::Schema> schema,
+                         const Settings& settings);
+
+BatchStream stream_source(const Source& source, ScanRequest request, const Settings& settings);
+
+}  // namespace deltaic

@@ -1,0 +1,94 @@
+#include "data/table_source.h"
+
+#include <atomic>
+
+#include "base/fail.h"
+#include "data/file_scan.h"
+#include "protocol/file_filter.h"
+
+namespace deltaic {
+namespace {
+
+constexpr int64_t kTaskBytes = 16 << 20;
+constexpr int64_t kMostPartsOfFile = 1024;
+constexpr int64_t kTypicalValueBytes = 4;
+
+struct Plan {
+  std::vector<ScanTask> tasks;
+  size_t next = 0;
+  std::atomic<size_t> finished = 0;
+};
+
+void require_binary_collation(const Schema& schema, const Predicate& filter) {
+  for (const ColumnPath& path : filter.columns()) {
+    if (const Field& field = field_at(schema, path); field.metadata.contains("__COLLATIONS")) {
+      fail(ErrorCode::Unsupported,
+           "Column '{}' has a collation, under which Deltaic cannot compare", field.name);
+    }
+  }
+}
+
+}  // namespace
+
+TableSource::TableSource(const SnapshotPtr& snapshot)
+    : TableSource(snapshot, snapshot->definition()) {}
+
+TableSource::TableSource(const SnapshotPtr& snapshot, const TableDefinition& table)
+    : store_(snapshot->store()),
+      table_(std::make_shared<TableDefinition>(table)),
+      for_each_file_([snapshot](bool with_statistics, const auto& visit) {
+        snapshot->for_each_file(with_statistics, visit);
+      }) {}
+
+TableSource::TableSource(std::shared_ptr<Store> store, const TableDefinition& table,
+                         std::vector<AddFile> files, bool truncate_timestamps)
+    : store_(std::move(store)),
+      table_(std::make_shared<TableDefinition>(table)),
+      for_each_file_([files = std::move(files)](bool /*with_statistics*/, const auto& visit) {
+        for (const AddFile& file : files) visit(AddFile(file));
+      }),
+      truncate_timestamps_(truncate_timestamps) {}
+
+int64_t TableSource::estimated_rows() const {
+  int64_t bytes = 0;
+  for_each_file_(false, [&](AddFile&& file) { bytes += file.size; });
+  return bytes / (kTypicalValueBytes * std::max<int64_t>(std::ssize(schema()), 1));
+}
+
+void TableSource::for_each_candidate(const Predicate& filter, bool with_statistics,
+                                     const std::function<void(AddFile&&, bool)>& visit) const {
+  require_binary_collation(schema(), filter);
+  FileFilter judge(*table_, filter);
+  for_each_file_(with_statistics || judge.needs_statistics(), [&](AddFile&& file) {
+    const auto verdict = judge.judge(file);
+    if (verdict != FileFilter::Verdict::NoRows)
+      visit(std::move(file), verdict == FileFilter::Verdict::AllRows);
+  });
+}
+
+ScanTasks TableSource::scan(const ScanRequest& request) const {
+  auto plan = std::make_shared<Plan>();
+  for_each_candidate(request.filter, false, [&](AddFile&& file, bool all_rows_match) {
+    file.stats.reset();
+    const int64_t parts = std::clamp<int64_t>(file.size / kTaskBytes, 1, kMostPartsOfFile);
+    for (int64_t part = 0; part < parts; ++part)
+      plan->tasks.push_back({file, part, parts, all_rows_match});
+  });
+  const auto context = std::make_shared<const ScanContext>(ScanContext{
+      store_, table_, request, to_arrow(select_fields(schema(), request.columns), request.strings),
+      truncate_timestamps_});
+  const auto next = [plan, context]() -> BatchIterator {
+    if (plan->next == plan->tasks.size()) return {};
+    return [plan, batches = scan_file(context, std::move(plan->tasks[plan->next++]))] {
+      Batch batch = batches();
+      if (!batch) ++plan->finished;
+      return batch;
+    };
+  };
+  return {next, [plan] {
+            return static_cast<double>(plan->finished) /
+                   static_cast<double>(std::max<size_t>(plan->tasks.size(), 1));
+          }};
+}
+
+}  // namespace deltaic

@@ -1,0 +1,202 @@
+#include <arrow/record_batch.h>
+
+#include <map>
+
+#include "base/fail.h"
+#include "base/text.h"
+#include "data/convert.h"
+#include "files/csv_layout.h"
+#include "files/csv_rows.h"
+#include "files/sources.h"
+#include "files/text_column.h"
+
+namespace deltaic {
+namespace {
+
+/// So many rows are split at a time, so that their text is still in the cache for each column.
+constexpr size_t kRowsPerStep = 512;
+
+class CsvSource final : public Source, public std::enable_shared_from_this<CsvSource> {
+ public:
+  CsvSource(std::vector<InputFile> files, const FileOptions& options, const Settings& settings)
+      : files_(std::move(files)), settings_(settings) {
+    for (const InputFile& file : files_)
+      add_columns(file, layouts_.emplace_back(find_csv_layout(file, options)));
+    const std::vector<TypeGuess> guesses = guess_types(options);
+    for (size_t column = 0; column < schema_.size(); ++column) {
+      Field& field = schema_[column];
+      const auto known = find_field(options.known_types, field.name);
+      field.type =
+          type_to_read(guesses[column], known ? &options.known_types[*known].type : nullptr);
+      const auto day_first = options.day_first ? options.day_first : guesses[column].day_first();
+      if (!day_first && field.type.id >= TypeId::Date) {
+        fail(ErrorCode::InvalidInput,
+             "{}: the dates in column '{}' read both day first and month first. Choose with "
+             "--date-order, or date_order in SQL",
+             files_[0].name, field.name);
+      }
+      day_first_.push_back(day_first.value_or(false));
+    }
+  }
+
+  [[nodiscard]] const Schema& schema() const override { return schema_; }
+  [[nodiscard]] int64_t estimated_rows() const override { return rows_; }
+
+  [[nodiscard]] ScanTasks scan(const ScanRequest& request) const override {
+    const auto output = to_arrow(select_fields(schema_, request.columns), request.strings);
+    return block_tasks(blocks(), [self = shared_from_this(), request, output](TextBlock& block) {
+      return self->parse(block, request, output);
+    });
+  }
+
+ private:
+  /// Some rows of a block, each with a field for every column of its file.
+  struct Step {
+    std::span<const CsvField> fields;
+    std::span<const int64_t> offsets;  ///< Of each row in the file.
+    size_t width;
+  };
+
+  void add_columns(const InputFile& file, const CsvLayout& layout) {
+    std::map<size_t, size_t>& positions = positions_.emplace_back();
+    for (const std::string& name : layout.names) {
+      const size_t column = find_field(schema_, name).value_or(schema_.size());
+      if (column == schema_.size()) schema_.push_back({name});
+      if (!positions.try_emplace(column, positions.size()).second) {
+        fail_in(file, layout.data_offset - 2,
+                fmt::format("the header has the column '{}' twice", name));
+      }
+    }
+  }
+
+  [[nodiscard]] std::shared_ptr<TextBlocks> blocks() const {
+    const auto rows_end = [layouts = layouts_](size_t file, std::string_view text) {
+      return csv_rows_end(text, layouts[file].delimiter);
+    };
+    return std::make_shared<TextBlocks>(files_, rows_end, settings_);
+  }
+
+  /// Returns the number of rows that had delimiters and nothing else.
+  int64_t split(TextBlock& block, const std::function<void(const Step&)>& visit) const {
+    const CsvLayout& layout = layouts_[block.file];
+    const size_t width = layout.names.size();
+    CsvRows reader(
+        block, layout.delimiter,
+        std::clamp<int64_t>(layout.data_offset - block.offset, 0, std::ssize(block.view())));
+    Scratch<CsvField> fields;
+    std::vector<int64_t> offsets;
+    int64_t empty_rows = 0;
+    while (reader.next(fields)) {
+      const auto row = fields.span().subspan(offsets.size() * width);
+      const int64_t offset = block.offset + static_cast<int64_t>(reader.row_start());
+      if (reader.has_bad_quote())
+        fail_in(files_[block.file], offset,
+                "a quote is not closed, or text follows a closing quote");
+      if (row.size() == 1 ? row[0].data() == nullptr || (width > 1 && trim(row[0]).empty())
+                          : std::ranges::all_of(row, &CsvField::empty)) {
+        empty_rows += row.size() > 1 ? 1 : 0;
+        fields.resize(offsets.size() * width);
+        continue;
+      }
+      if (row.size() != width) {
+        fail_in(files_[block.file], offset,
+                fmt::format("the row has {} fields, but the first has {}. Mend it, or set "
+                            "--delimiter or --skip-rows",
+                            row.size(), width));
+      }
+      offsets.push_back(offset);
+      if (offsets.size() < kRowsPerStep) continue;
+      visit({fields.span(), offsets, width});
+      fields.clear();
+      offsets.clear();
+    }
+    visit({fields.span(), offsets, width});
+    return empty_rows;
+  }
+
+  std::vector<TypeGuess> guess_types(const FileOptions& options) {
+    std::vector<TypeGuess> guesses(schema_.size());
+    int64_t empty_rows = 0;
+    std::mutex mutex;
+    visit_blocks(
+        blocks(),
+        [&](TextBlock& block) {
+          require_utf8(files_[block.file], block);
+          const bool decimal_comma = layouts_[block.file].delimiter == ';';
+          std::vector<TypeGuess> own(schema_.size());
+          int64_t rows = 0;
+          const int64_t empty = split(block, [&](const Step& step) {
+            rows += std::ssize(step.offsets);
+            for (const auto& [column, position] : positions_[block.file]) {
+              TypeGuess& guess = own[column];
+              for (size_t at = position; at < step.fields.size() && !guess.is_text();
+                   at += step.width)
+                guess.add(step.fields[at], decimal_comma);
+            }
+          });
+          const std::scoped_lock lock(mutex);
+          for (size_t column = 0; column < own.size(); ++column) guesses[column].merge(own[column]);
+          rows_ += rows;
+          empty_rows += empty;
+        },
+        settings_);
+    if (empty_rows > 0 && options.on_note)
+      options.on_note(fmt::format("Skipped rows with no value at all: {}", empty_rows));
+    return guesses;
+  }
+
+  void append(const Step& step, size_t file, size_t column, arrow::ArrayBuilder& builder) const {
+    const auto position = positions_[file].find(column);
+    if (position == positions_[file].end())
+      return check(builder.AppendNulls(std::ssize(step.offsets)));
+    const Field& field = schema_[column];
+    const AppendText append_text = text_appender(field.type.id);
+    const bool day_first = day_first_[column];
+    for (size_t row = 0; row < step.offsets.size(); ++row) {
+      const CsvField text = step.fields[(row * step.width) + position->second];
+      if (text.data() == nullptr) {
+        check(builder.AppendNull());
+      } else if (!append_text(builder, field.type, text, day_first)) {
+        fail_in(files_[file], step.offsets[row],
+                fmt::format("'{}' in column '{}' does not fit {}", text, field.name,
+                            to_string(field.type)));
+      }
+    }
+  }
+
+  [[nodiscard]] Batch parse(TextBlock& block, const ScanRequest& request,
+                            const std::shared_ptr<arrow::Schema>& output) const {
+    std::vector<std::unique_ptr<arrow::ArrayBuilder>> builders;
+    for (const size_t column : request.columns)
+      builders.push_back(make_builder(schema_[column].type));
+    int64_t rows = 0;
+    split(block, [&](const Step& step) {
+      rows += std::ssize(step.offsets);
+      for (size_t i = 0; i < builders.size(); ++i)
+        append(step, block.file, request.columns[i], *builders[i]);
+    });
+    arrow::ArrayVector arrays;
+    for (size_t i = 0; i < builders.size(); ++i) {
+      arrays.push_back(convert(unwrap(builders[i]->Finish()), schema_[request.columns[i]],
+                               {.strings = request.strings}));
+    }
+    return arrow::RecordBatch::Make(output, rows, std::move(arrays));
+  }
+
+  std::vector<InputFile> files_;
+  Settings settings_;
+  std::vector<CsvLayout> layouts_;
+  std::vector<std::map<size_t, size_t>> positions_;  ///< For each file, where it has each column.
+  Schema schema_;
+  std::vector<bool> day_first_;
+  int64_t rows_ = 0;
+};
+
+}  // namespace
+
+SourcePtr open_csv(std::vector<InputFile> files, const FileOptions& options,
+                   const Settings& settings) {
+  return std::make_shared<CsvSource>(std::move(files), options, settings);
+}
+
+}  // namespace deltaic

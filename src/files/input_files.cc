@@ -1,0 +1,113 @@
+#include "files/input_files.h"
+
+#include <glob.h>
+
+#include <algorithm>
+#include <fstream>
+#include <map>
+
+#include "base/fail.h"
+#include "base/interrupt.h"
+#include "base/text.h"
+#include "log/log_files.h"
+
+namespace deltaic {
+namespace {
+
+namespace fs = std::filesystem;
+
+InputFile describe(const fs::path& path, const fs::path& relative) {
+  static const std::map<std::string, arrow::Compression::type> kCompressions = {
+      {".gz", arrow::Compression::GZIP},
+      {".zst", arrow::Compression::ZSTD},
+      {".bz2", arrow::Compression::BZ2},
+      {".lz4", arrow::Compression::LZ4_FRAME}};
+  static const std::map<std::string, std::string> kFormats = {
+      {".csv", "csv"},    {".tsv", "csv"},     {".txt", "csv"},         {".json", "json"},
+      {".jsonl", "json"}, {".ndjson", "json"}, {".parquet", "parquet"}, {".pq", "parquet"}};
+  InputFile file{path, path, relative};
+  fs::path name = to_lower(path.filename().string());
+  if (const auto known = kCompressions.find(name.extension()); known != kCompressions.end()) {
+    file.compression = known->second;
+    name = name.stem();
+  }
+  if (const auto known = kFormats.find(name.extension()); known != kFormats.end())
+    file.format = known->second;
+  file.size = static_cast<int64_t>(fs::file_size(path));
+  return file;
+}
+
+InputFile copy_of_pipe(const std::string& path, const std::string& name) {
+  const auto folder = std::make_shared<ScratchFolder>();
+  const fs::path copy = folder->path() / "input";
+  std::ifstream in(path, std::ios::binary);
+  if (!in) fail(ErrorCode::Storage, "Cannot open {}", name);
+  std::ofstream out(copy, std::ios::binary);
+  for (std::string block(size_t{1} << 20U, '\0'); in; check_interrupt()) {
+    out.write(block.data(), in.read(block.data(), std::ssize(block)).gcount());
+  }
+  if (in.bad() || !out.flush())
+    fail(ErrorCode::Storage, "Cannot copy {} to the temporary folder (TMPDIR)", name);
+  InputFile file = describe(copy, {});
+  file.name = name;
+  file.copy = folder;
+  return file;
+}
+
+void add_folder(const fs::path& root, const fs::path& folder, std::vector<InputFile>& files) {
+  if (fs::exists(folder / kLogFolder)) {
+    fail(ErrorCode::InvalidInput,
+         "{0} is a Delta table, whose files include old versions. Read it as delta.`{0}`",
+         folder.string());
+  }
+  std::vector<fs::path> entries(fs::directory_iterator(folder), {});
+  std::ranges::sort(entries);
+  for (const fs::path& entry : entries) {
+    const std::string name = entry.filename();
+    if (name.starts_with('.') || (name.starts_with('_') && name.find('=') == std::string::npos))
+      continue;
+    if (fs::is_directory(entry)) {
+      add_folder(root, entry, files);
+    } else {
+      files.push_back(describe(entry, entry.lexically_relative(root)));
+    }
+  }
+}
+
+std::vector<std::string> matches_of(const std::string& pattern) {
+  if (fs::exists(pattern)) return {pattern};
+  glob_t found{};
+  const std::unique_ptr<glob_t, void (*)(glob_t*)> owner(&found, globfree);
+  if (glob(pattern.c_str(), GLOB_BRACE | GLOB_NOSORT, nullptr, &found) != 0)
+    fail(ErrorCode::InvalidInput, "There is no file {}", pattern);
+  std::vector<std::string> paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  std::ranges::sort(paths);
+  return paths;
+}
+
+}  // namespace
+
+std::vector<InputFile> find_input_files(const std::vector<std::string>& paths) try {
+  std::vector<InputFile> files;
+  for (const std::string& given : paths) {
+    if (given == "-") {
+      files.push_back(copy_of_pipe("/dev/stdin", "standard input"));
+    } else if (fs::is_other(given)) {
+      files.push_back(copy_of_pipe(given, given));
+    } else {
+      for (const std::string& path : matches_of(local_path(given))) {
+        if (fs::is_directory(path)) {
+          add_folder(path, path, files);
+        } else {
+          files.push_back(describe(path, {}));
+        }
+      }
+    }
+  }
+  if (files.empty()) fail(ErrorCode::InvalidInput, "There are no files in {}", join(paths));
+  return files;
+} catch (const fs::filesystem_error& error) {
+  fail(ErrorCode::Storage, "Cannot read {}: {}", error.path1().string(), error.code().message());
+}
+
+}  // namespace deltaic

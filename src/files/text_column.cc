@@ -1,0 +1,103 @@
+#include "files/text_column.h"
+
+#include <arrow/builder.h>
+#include <arrow/util/decimal.h>
+
+#include "base/text.h"
+#include "files/text_values.h"
+#include "protocol/schema.h"
+
+namespace deltaic {
+namespace {
+
+template <class Builder, class T>
+bool append(arrow::ArrayBuilder& builder, const std::optional<T>& value) {
+  if (value) check(static_cast<Builder&>(builder).Append(*value));
+  return value.has_value();
+}
+
+/// Parses again with a decimal comma made a point, if the first try fails.
+template <class Parse>
+auto with_any_point(std::string_view text, Parse parse) {
+  if (const auto value = parse(text)) return value;
+  std::string pointed(text);
+  std::ranges::replace(pointed, ',', '.');
+  return parse(pointed);
+}
+
+bool append_string(arrow::ArrayBuilder& builder, const DataType& /*type*/, std::string_view text,
+                   bool /*day_first*/) {
+  return append<arrow::StringBuilder>(builder, std::optional(text));
+}
+
+template <TypeId Id>
+bool append_typed(arrow::ArrayBuilder& builder, const DataType& type, std::string_view text,
+                  bool day_first) {
+  text = trim(text);
+  if (is_null_marker(text)) return builder.AppendNull().ok();
+  if constexpr (Id == TypeId::Boolean) {
+    return append<arrow::BooleanBuilder>(builder, read_boolean(text));
+  } else if constexpr (Id == TypeId::Long) {
+    return append<arrow::Int64Builder>(builder, parse_number<int64_t>(text));
+  } else if constexpr (Id == TypeId::Float) {
+    return append<arrow::FloatBuilder>(builder, with_any_point(text, parse_number<float>));
+  } else if constexpr (Id == TypeId::Double) {
+    return append<arrow::DoubleBuilder>(builder, with_any_point(text, parse_number<double>));
+  } else if constexpr (Id == TypeId::Decimal) {
+    const auto value = with_any_point(
+        text, [&](std::string_view number) { return parse_decimal(number, type.scale); });
+    return value && append<arrow::Decimal128Builder>(
+                        builder, std::optional(
+                                     arrow::Decimal128(reinterpret_cast<const uint8_t*>(&*value))));
+  } else {
+    const auto moment = read_moment(text, day_first);
+    if (!moment) return false;
+    if (Id == TypeId::Date)
+      return append<arrow::Date32Builder>(
+          builder, std::optional(static_cast<int32_t>(moment->micros / kMicrosPerDay)));
+    return append<arrow::TimestampBuilder>(builder, std::optional(moment->micros));
+  }
+}
+
+}  // namespace
+
+AppendText text_appender(TypeId type) {
+  switch (type) {
+    case TypeId::Boolean:
+      return append_typed<TypeId::Boolean>;
+    case TypeId::Long:
+      return append_typed<TypeId::Long>;
+    case TypeId::Float:
+      return append_typed<TypeId::Float>;
+    case TypeId::Double:
+      return append_typed<TypeId::Double>;
+    case TypeId::Decimal:
+      return append_typed<TypeId::Decimal>;
+    case TypeId::Date:
+      return append_typed<TypeId::Date>;
+    case TypeId::Timestamp:
+    case TypeId::TimestampNtz:
+      return append_typed<TypeId::Timestamp>;
+    case TypeId::String:
+      return append_string;
+    default:
+      return [](arrow::ArrayBuilder& builder, const DataType&, std::string_view text, bool) {
+        return is_null_marker(trim(text)) && builder.AppendNull().ok();
+      };
+  }
+}
+
+std::unique_ptr<arrow::ArrayBuilder> make_builder(const DataType& type) {
+  return unwrap(arrow::MakeBuilder(to_arrow(type)));
+}
+
+DataType type_to_read(const TypeGuess& guess, const DataType* known) {
+  DataType guessed = guess.type();
+  if (known == nullptr) return guessed;
+  const bool rounds_once =
+      is_numeric(guessed.id) && (is_floating(known->id) || known->id == TypeId::Decimal);
+  if (known->id == TypeId::String || rounds_once) return *known;
+  return guess.is_empty() ? DataType{TypeId::Void} : guessed;
+}
+
+}  // namespace deltaic

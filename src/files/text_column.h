@@ -1,0 +1,22 @@
+#pragma once
+
+#include <arrow/array/builder_base.h>
+
+#include "files/text_values.h"
+#include "protocol/arrow_types.h"
+
+namespace deltaic {
+
+/// Appends the value that some text spells to a builder of a scalar type's Arrow type, with
+/// strings as offsets. Returns false if it spells none.
+using AppendText = bool (*)(arrow::ArrayBuilder&, const DataType&, std::string_view text,
+                            bool day_first);
+
+AppendText text_appender(TypeId type);
+
+std::unique_ptr<arrow::ArrayBuilder> make_builder(const DataType& type);
+
+/// The known type if text is better read straight as that, else the guessed one.
+DataType type_to_read(const TypeGuess& guess, const DataType* known);
+
+}  // namespace deltaic

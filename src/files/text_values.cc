@@ -1,0 +1,172 @@
+#include "files/text_values.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "base/number.h"
+#include "base/text.h"
+#include "protocol/schema.h"
+
+namespace deltaic {
+namespace {
+
+constexpr int kDigitsOfAnyLong = 18;
+constexpr int kDigitsOfAnyDouble = 15;
+
+/// With a plus sign, so many digits are a telephone number.
+constexpr int kTelephoneDigits = 7;
+
+bool is_one_of(std::string_view text, std::initializer_list<std::string_view> words) {
+  return std::ranges::any_of(words, [&](std::string_view word) {
+    return word.size() == text.size() && equals_ignoring_case(word, text);
+  });
+}
+
+int skip_digits(std::string_view& text) {
+  size_t count = 0;
+  while (count < text.size() && is_digit(text[count])) ++count;
+  text.remove_prefix(count);
+  return static_cast<int>(count);
+}
+
+std::string significant_digits(std::string_view text) {
+  std::string digits;
+  for (const char c : text.substr(0, text.find_first_of("eE"))) {
+    if (is_digit(c) && (c != '0' || !digits.empty())) digits += c;
+  }
+  return digits.erase(digits.find_last_not_of('0') + 1);
+}
+
+/// Whether the nearest double prints as the same digits again.
+bool survives_as_double(std::string_view number) {
+  std::string text(number);
+  std::ranges::replace(text, ',', '.');
+  const auto value = parse_number<double>(text);
+  const std::string digits = significant_digits(text);
+  if (!value || digits.size() <= kDigitsOfAnyDouble) return value.has_value();
+  if (digits.size() > kMaxDecimalDigits) return false;
+  std::array<char, 64> buffer{};
+  const auto printed =
+      std::to_chars(buffer.begin(), buffer.end(), *value, std::chars_format::scientific,
+                    static_cast<int>(digits.size()) - 1);
+  return significant_digits({buffer.data(), printed.ptr}) == digits;
+}
+
+}  // namespace
+
+bool is_null_marker(std::string_view text) {
+  return text.empty() || (!is_digit(text[0]) &&
+                          is_one_of(text, {"na", "n/a", "#n/a", "<na>", "null", "none", "\\n"}));
+}
+
+std::optional<bool> read_boolean(std::string_view text) {
+  if (is_one_of(text, {"true"})) return true;
+  if (is_one_of(text, {"false"})) return false;
+  return std::nullopt;
+}
+
+std::optional<ParsedTimestamp> read_moment(std::string_view text, bool day_first) {
+  if (text.size() >= 8 && text[4] == '-' && is_digit(text[0]) && is_digit(text[1]) &&
+      is_digit(text[2]))
+    return parse_timestamp(text);
+  const std::string_view date = text.substr(0, text.find_first_of(" T"));
+  const size_t first_end = date.find_first_of("/.-");
+  if (first_end == std::string_view::npos) return std::nullopt;
+  auto parts = split(date, date[first_end]);
+  if (parts.size() != 3) return std::nullopt;
+  if (parts[0].size() != 4) {
+    std::ranges::reverse(parts);
+    // Nobody writes the month first with dots.
+    if (!day_first && date[first_end] != '.') std::swap(parts[1], parts[2]);
+  }
+  const auto year = parse_number<uint16_t>(parts[0]);
+  const auto month = parse_number<uint8_t>(parts[1]);
+  const auto day = parse_number<uint8_t>(parts[2]);
+  const auto days =
+      parts[0].size() == 4 && year && month && day ? make_date(*year, *month, *day) : std::nullopt;
+  if (!days) return std::nullopt;
+  return parse_time_on(*days, date.size() == text.size() ? "0:00" : text.substr(date.size() + 1));
+}
+
+unsigned TypeGuess::number_kinds(std::string_view text, bool decimal_comma) {
+  std::string_view rest = text.substr(text[0] == '-' || text[0] == '+' ? 1 : 0);
+  if (!rest.empty() && is_letter(rest[0]))
+    return is_one_of(rest, {"nan", "inf", "infinity"}) ? kDouble : 0;
+  const bool leading_zero = rest.starts_with('0');
+  const int whole = skip_digits(rest);
+  if ((leading_zero && whole > 1) || (text[0] == '+' && whole >= kTelephoneDigits && rest.empty()))
+    return 0;
+  whole_digits_ = std::max(whole_digits_, whole);
+  int places = 0;
+  unsigned kinds = kDecimal;
+  if (rest.starts_with('.') || (decimal_comma && rest.starts_with(','))) {
+    seen_ |= kFraction | (rest[0] == '.' ? kPoint : kComma);
+    rest.remove_prefix(1);
+    places = skip_digits(rest);
+    scale_ = std::max(scale_, places);
+  } else if (rest.empty() && (whole <= kDigitsOfAnyLong || parse_number<int64_t>(text))) {
+    kinds |= kLong;
+  }
+  if (whole + places == 0) return 0;
+  if (!rest.empty()) {
+    if ((rest[0] != 'e' && rest[0] != 'E') || !parse_number<int16_t>(rest.substr(1))) return 0;
+    kinds = 0;
+  }
+  const bool surely_double = rest.empty() && whole + places <= kDigitsOfAnyDouble;
+  if (surely_double || ((possible_ & kDouble) != 0 && survives_as_double(text))) kinds |= kDouble;
+  return kinds;
+}
+
+unsigned TypeGuess::moment_kinds(std::string_view text) {
+  const auto day_first = read_moment(text, true);
+  const bool year_first =
+      text.size() > 4 && text[4] == '-' && is_digit(text[1]) && is_digit(text[2]);
+  const auto month_first = year_first ? day_first : read_moment(text, false);
+  const auto& any = day_first ? day_first : month_first;
+  if (!any || !any->exact) return 0;
+  if (any->has_zone) seen_ |= kZone;
+  if (text.find(':') != std::string_view::npos) seen_ |= kTime;
+  if (day_first && month_first && day_first->micros != month_first->micros) seen_ |= kOrderMatters;
+  return (day_first ? kDayFirst : 0) | (month_first ? kMonthFirst : 0);
+}
+
+void TypeGuess::add(std::string_view text, bool decimal_comma) {
+  text = trim(text);
+  if (is_null_marker(text)) return;
+  seen_ |= kValue;
+  unsigned kinds =
+      (possible_ & (kLong | kDecimal | kDouble)) != 0 ? number_kinds(text, decimal_comma) : 0;
+  if (kinds == 0 && (possible_ & (kDayFirst | kMonthFirst)) != 0) kinds = moment_kinds(text);
+  if (kinds == 0 && read_boolean(text)) kinds = kBoolean;
+  possible_ &= kinds;
+}
+
+void TypeGuess::merge(const TypeGuess& other) {
+  possible_ &= other.possible_;
+  seen_ |= other.seen_;
+  whole_digits_ = std::max(whole_digits_, other.whole_digits_);
+  scale_ = std::max(scale_, other.scale_);
+}
+
+DataType TypeGuess::type() const {
+  const auto can_be = [&](unsigned kinds) { return (possible_ & kinds) != 0; };
+  const auto saw = [&](unsigned trait) { return (seen_ & trait) != 0; };
+  if (!saw(kValue) || (saw(kPoint) && saw(kComma))) return {TypeId::String};
+  if (can_be(kBoolean)) return {TypeId::Boolean};
+  if (can_be(kLong)) return {TypeId::Long};
+  if (can_be(kDouble) && (saw(kFraction) || !can_be(kDecimal))) return {TypeId::Double};
+  if (can_be(kDecimal) && whole_digits_ + scale_ <= kMaxDecimalDigits)
+    return decimal_type(kMaxDecimalDigits, scale_);
+  if (!can_be(kDayFirst | kMonthFirst)) return {TypeId::String};
+  if (!saw(kTime)) return {TypeId::Date};
+  return {saw(kZone) ? TypeId::Timestamp : TypeId::TimestampNtz};
+}
+
+std::optional<bool> TypeGuess::day_first() const {
+  const bool either = (possible_ & kDayFirst) != 0 && (possible_ & kMonthFirst) != 0;
+  if (either && (seen_ & kOrderMatters) != 0) return std::nullopt;
+  return (possible_ & kDayFirst) != 0;
+}
+
+}  // namespace deltaic
