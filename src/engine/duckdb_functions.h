@@ -1,0 +1,22 @@
+#pragma once
+
+// What Deltaic adds to DuckDB.
+
+#include <duckdb_cpp.hpp>
+
+#include "deltaic/schema.h"
+
+namespace deltaic {
+
+namespace duck = duckdb::cxx;
+
+/// Variant for a type that Delta lacks.
+DataType from_duckdb(const duck::LogicalType& type);
+
+/// `deltaic_probe`, `deltaic_divide` and `deltaic_real_text`.
+void register_scalar_functions(duck::Connection& connection);
+
+/// `deltaic_scan(handle, source)`, which reads a query's source with its projection and filters.
+void register_scan_function(duck::Connection& connection);
+
+}  // namespace deltaic

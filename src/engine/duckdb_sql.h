@@ -1,0 +1,13 @@
+#pragma once
+
+// The pieces of DuckDB's SQL that hold users' names and values. Nothing else prints those.
+
+#include "engine/syntax.h"
+
+namespace deltaic {
+
+std::string quote_name(std::string_view name);
+std::string type_sql(const DataType& type);
+std::string literal_sql(const Literal& literal);
+
+}  // namespace deltaic

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "data/source.h"
+#include "deltaic/write_options.h"
+#include "engine/syntax.h"
+
+namespace deltaic {
+
+/// Some columns of the rows for which `condition` holds, with the source's types. DuckDB is loaded
+/// only if the scanner cannot evaluate the condition itself.
+BatchStream filtered_scan(const SourcePtr& source, ScanRequest request, const Expr& condition,
+                          Dialect dialect, const Settings& settings);
+
+}  // namespace deltaic

@@ -1,0 +1,233 @@
+#include "base/text.h"
+#include "engine/parser.h"
+#include "protocol/schema.h"
+
+namespace deltaic {
+namespace {
+
+Relation joined(Relation left, std::string keywords, Relation right) {
+  Relation join{.kind = Relation::Kind::Join, .join = std::move(keywords)};
+  join.sides.push_back(std::move(left));
+  join.sides.push_back(std::move(right));
+  return join;
+}
+
+Query wrapped(Query::Kind kind, Query operand) {
+  Query outer{.kind = kind};
+  outer.operands.push_back(std::move(operand));
+  return outer;
+}
+
+}  // namespace
+
+bool Parser::at_query(size_t ahead) const {
+  return tokens_.at_any({"SELECT", "WITH", "VALUES"}, ahead);
+}
+
+std::shared_ptr<Query> Parser::query_in_parentheses() {
+  tokens_.expect("(");
+  auto result = std::make_shared<Query>(query());
+  tokens_.expect(")");
+  return result;
+}
+
+Query Parser::query() {
+  const Nesting nesting(*this);
+  std::vector<Query::Named> with;
+  const bool recursive = tokens_.accept("WITH RECURSIVE");
+  if (recursive || tokens_.accept("WITH")) {
+    with = list_of([&] {
+      Query::Named named{name()};
+      if (tokens_.at("(") && !at_query(1)) named.columns = names_in_parentheses();
+      tokens_.accept("AS");
+      named.query = query_in_parentheses();
+      return named;
+    });
+  }
+  Query result = set_operation(false);
+  result.with = std::move(with);
+  result.recursive = recursive;
+  if (tokens_.accept("ORDER BY")) result.order_by = sort_keys();
+  if (tokens_.accept("LIMIT") && !tokens_.accept("ALL")) result.limit = expression();
+  if (tokens_.accept("OFFSET")) result.offset = expression();
+  return result;
+}
+
+Query Parser::set_operation(bool intersections) {
+  const auto operand = [&] { return intersections ? query_term() : set_operation(true); };
+  Query left = operand();
+  for (Nesting nesting(*this);
+       intersections ? tokens_.at("INTERSECT") : tokens_.at_any({"UNION", "EXCEPT", "MINUS"});
+       nesting.deepen()) {
+    left = wrapped(Query::Kind::SetOperation, std::move(left));
+    left.set_operator = tokens_.accept("MINUS") ? "EXCEPT" : to_upper(tokens_.take().text);
+    if (!tokens_.accept("DISTINCT") && tokens_.accept("ALL")) left.set_operator += " ALL";
+    left.operands.push_back(operand());
+  }
+  return left;
+}
+
+Query Parser::query_term() {
+  if (tokens_.at("(")) return wrapped(Query::Kind::Nested, std::move(*query_in_parentheses()));
+  if (!tokens_.accept("VALUES")) return select();
+  return {.kind = Query::Kind::Values, .rows = list_of([&] {
+                                         return tokens_.at("(") ? expressions_in_parentheses()
+                                                                : std::vector{expression()};
+                                       })};
+}
+
+Query Parser::select() {
+  tokens_.expect("SELECT");
+  Query result;
+  result.distinct = !tokens_.accept("ALL") && tokens_.accept("DISTINCT");
+  result.items = list_of([&] { return select_item(); });
+  if (tokens_.accept("FROM")) result.from = from_clause();
+  if (tokens_.accept("WHERE")) result.where = expression();
+  if (tokens_.accept("GROUP BY")) group_by(result);
+  if (tokens_.accept("HAVING")) result.having = expression();
+  if (tokens_.accept("WINDOW")) {
+    result.windows = list_of([&] {
+      std::string window_name = name();
+      tokens_.expect("AS");
+      return std::pair(std::move(window_name), window());
+    });
+  }
+  if (tokens_.accept("QUALIFY")) result.qualify = expression();
+  return result;
+}
+
+SelectItem Parser::select_item() {
+  const Token& first = tokens_.peek();
+  SelectItem item{expression()};
+  const std::string source = tokens_.text_since(first);
+  item.alias = alias();
+  if (item.alias.empty() && item.expr.kind != Expr::Kind::Column &&
+      item.expr.kind != Expr::Kind::Star)
+    item.alias = source;
+  return item;
+}
+
+void Parser::group_by(Query& query) {
+  query.group_by_all = tokens_.accept("ALL");
+  if (query.group_by_all) return;
+  query.group_by = list_of([&] {
+    if (!tokens_.accept("GROUPING SETS (")) return expression();
+    Expr sets = Expr::call("grouping sets", list_of([&] {
+                             return Expr::call("grouping set", tokens_.at("(")
+                                                                   ? expressions_in_parentheses()
+                                                                   : std::vector{expression()});
+                           }));
+    tokens_.expect(")");
+    return sets;
+  });
+  if (tokens_.at_any({"ROLLUP", "CUBE"}, 1) && tokens_.accept("WITH")) {
+    query.group_by = {Expr::call(to_lower(tokens_.take().text), query.group_by)};
+  }
+}
+
+std::string Parser::alias() {
+  if (tokens_.accept("AS")) return name();
+  const Token::Kind kind = tokens_.peek().kind;
+  const bool continues = tokens_.at_any(
+      {"FROM",  "WHERE",   "GROUP", "HAVING",    "WINDOW", "QUALIFY", "ORDER",   "LIMIT", "OFFSET",
+       "UNION", "EXCEPT",  "MINUS", "INTERSECT", "JOIN",   "INNER",   "LEFT",    "RIGHT", "FULL",
+       "CROSS", "NATURAL", "SEMI",  "ANTI",      "ON",     "USING",   "LATERAL", "SELECT"});
+  return (kind == Token::Kind::Word && !continues) || kind == Token::Kind::QuotedName ? name() : "";
+}
+
+Relation Parser::from_clause() {
+  Relation left = joins();
+  for (Nesting nesting(*this);; nesting.deepen()) {
+    if (tokens_.accept(",")) {
+      left = joined(std::move(left), ",", joins());
+    } else if (tokens_.accept("LATERAL VIEW")) {
+      const bool outer = tokens_.accept("OUTER");
+      Relation view{.kind = Relation::Kind::Function,
+                    .expr = primary(),
+                    .alias = tokens_.at("AS") ? "" : name()};
+      if (tokens_.accept("AS")) view.columns = {name()};
+      left = joined(std::move(left), outer ? "LEFT JOIN" : "CROSS JOIN", std::move(view));
+    } else {
+      return left;
+    }
+  }
+}
+
+std::string Parser::join_keywords() {
+  std::string keywords = tokens_.accept("NATURAL") ? "NATURAL " : "";
+  if (tokens_.accept("LEFT SEMI") || tokens_.accept("SEMI")) {
+    keywords += "SEMI ";
+  } else if (tokens_.accept("LEFT ANTI") || tokens_.accept("ANTI")) {
+    keywords += "ANTI ";
+  } else if (tokens_.at_any({"LEFT", "RIGHT", "FULL", "INNER", "CROSS"})) {
+    keywords += to_upper(tokens_.take().text) + ' ';
+    tokens_.accept("OUTER");
+  }
+  if (keywords.empty() && !tokens_.at("JOIN")) return {};
+  tokens_.expect("JOIN");
+  return keywords + "JOIN";
+}
+
+Relation Parser::joins() {
+  Relation left = relation();
+  for (Nesting nesting(*this);; nesting.deepen()) {
+    std::string keywords = join_keywords();
+    if (keywords.empty()) return left;
+    left = joined(std::move(left), std::move(keywords), relation());
+    if (tokens_.accept("ON")) {
+      left.expr = expression();
+    } else if (tokens_.accept("USING")) {
+      left.columns = names_in_parentheses();
+    }
+  }
+}
+
+Relation Parser::relation() {
+  const Nesting nesting(*this);
+  tokens_.accept("LATERAL");
+  size_t opening = 0;
+  while (tokens_.at("(", opening)) ++opening;
+  Relation result;
+  if (at_query(opening)) {
+    result = {
+        .kind = Relation::Kind::Subquery,
+        .query = opening > 0 ? query_in_parentheses() : std::make_shared<Query>(query_term())};
+  } else if (tokens_.accept("(")) {
+    result = joins();
+    tokens_.expect(")");
+    return result;
+  } else if (tokens_.at("(", 1)) {
+    result = {.kind = Relation::Kind::Function, .expr = primary()};
+  } else {
+    result.table = table_name();
+  }
+  result.alias = alias();
+  if (!result.alias.empty() && tokens_.at("(")) result.columns = names_in_parentheses();
+  return result;
+}
+
+TableName Parser::table_name() {
+  TableName table;
+  for (bool more = true; more; more = tokens_.accept(".")) table.parts.push_back(name());
+  if (tokens_.at("AS", 2)) tokens_.accept("FOR");
+  if (tokens_.accept("VERSION AS OF") || tokens_.accept("SYSTEM_VERSION AS OF")) {
+    const Token& token = tokens_.peek();
+    const Literal version = required_literal("a version");
+    table.version = parse_number<int64_t>(format_value(version.value.value_or(""), version.type));
+    if (!table.version) fail_at(token.line, token.position, "A version is a whole number");
+  } else if (tokens_.accept("TIMESTAMP AS OF") || tokens_.accept("SYSTEM_TIME AS OF")) {
+    table.timestamp = required_literal("a timestamp such as '2024-01-31 12:00:00'");
+  }
+  if (tokens_.accept("WITH (")) {
+    for (bool more = true; more; more = tokens_.accept(",")) {
+      const std::string key = to_lower(tokens_.take().text);
+      tokens_.expect("=");
+      const Literal value = required_literal("the option's value");
+      table.options[key] = format_value(value.value.value_or(""), value.type);
+    }
+    tokens_.expect(")");
+  }
+  return table;
+}
+
+}  // namespace deltaic

@@ -1,0 +1,103 @@
+#pragma once
+
+#include "engine/syntax.h"
+#include "engine/tokens.h"
+
+namespace deltaic {
+
+/// The values of `?` and `:name`. They enter the tree as literals, and are never read as SQL.
+struct Arguments {
+  std::vector<Literal> positional;
+  std::map<std::string, Literal> named;
+};
+
+/// A recursive-descent parser of both dialects. Expressions are in parse_expression.cc, literals
+/// and types in parse_literal.cc, and queries in parse_query.cc.
+class Parser {
+ public:
+  /// The text must outlive the parser.
+  Parser(std::string_view sql, Dialect dialect, Arguments arguments = {});
+
+  [[nodiscard]] Tokens& tokens() { return tokens_; }
+
+  [[nodiscard]] bool at_query(size_t ahead = 0) const;
+  Query query();
+  Expr expression();
+  DataType type();
+  TableName table_name();
+
+  /// Throws unless the text has ended and every positional argument was used.
+  void finish();
+
+ private:
+  /// Bounds the depth of the tree, and so the stack of everything that walks it.
+  class Nesting {
+   public:
+    explicit Nesting(Parser& parser) : parser_(parser), outer_(parser.depth_) { deepen(); }
+    ~Nesting() { parser_.depth_ = outer_; }
+    Nesting(const Nesting&) = delete;
+    Nesting& operator=(const Nesting&) = delete;
+    void deepen();
+
+   private:
+    Parser& parser_;
+    int outer_;
+  };
+
+  template <class Parse>
+  auto list_of(Parse parse) {
+    std::vector<decltype(parse())> items;
+    for (bool more = true; more; more = tokens_.accept(",")) items.push_back(parse());
+    return items;
+  }
+
+  std::string name();
+  std::vector<std::string> names_in_parentheses();
+  std::vector<Expr> expressions();
+  std::vector<Expr> expressions_in_parentheses();
+  std::shared_ptr<Query> query_in_parentheses();
+
+  Expr connected(std::string_view keyword);
+  Expr negation();
+  Expr predicate();
+  std::optional<Expr> negatable_test(Expr& operand);
+  Expr binary(size_t level);
+  Expr unary();
+  Expr primary();
+  Expr parenthesized();
+  Expr case_expression();
+  Expr column_or_star();
+  Expr call();
+  std::optional<Expr> call_with_keywords(const std::string& function);
+  Expr argument();
+  Window window();
+  std::vector<SortKey> sort_keys();
+
+  std::optional<Literal> literal();
+  Literal number(bool negative);
+  Literal parameter();
+  Literal required_literal(std::string_view what);
+  Expr interval();
+
+  Query set_operation(bool intersections);
+  Query query_term();
+  Query select();
+  SelectItem select_item();
+  void group_by(Query& query);
+  Relation from_clause();
+  Relation joins();
+  std::string join_keywords();
+  Relation relation();
+  std::string alias();
+
+  Tokens tokens_;
+  Dialect dialect_;
+  Arguments arguments_;
+  size_t arguments_used_ = 0;
+  int depth_ = 0;
+};
+
+/// Parses a whole text as one expression.
+Expr parse_expression(std::string_view sql, Dialect dialect);
+
+}  // namespace deltaic

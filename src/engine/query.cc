@@ -1,0 +1,175 @@
+#include "engine/query.h"
+
+#include <arrow/c/abi.h>
+#include <arrow/c/bridge.h>
+#include <arrow/record_batch.h>
+
+#include "base/fail.h"
+#include "base/scratch_folder.h"
+#include "base/text.h"
+#include "engine/duckdb_functions.h"
+#include "engine/duckdb_loader.h"
+#include "engine/query_state.h"
+
+namespace deltaic {
+namespace {
+
+constexpr size_t kResultBatchRows = 64 << 10;
+
+/// A DuckDB instance, which takes longer to start than a small query to run.
+struct Database {
+  explicit Database(const Settings& settings) {
+    duck::Connection connection = instance.Connect();
+    for (const auto& [name, value] : std::initializer_list<std::pair<const char*, std::string>>{
+             {"autoinstall_known_extensions", "false"},
+             {"autoload_known_extensions", "false"},
+             {"threads", std::to_string(settings.threads)},
+             // The other half is for the scans and the writer around it.
+             {"memory_limit", fmt::format("{}B", settings.memory_limit / 2)},
+             {"temp_directory", spill_path / "sql"},
+             {"TimeZone", "UTC"},
+             {"Calendar", "gregorian"},
+             {"enable_external_access", "false"}}) {
+      connection.Execute(fmt::format("SET GLOBAL {} = {}", name, enclose(value, '\''))).Drain();
+    }
+    register_scalar_functions(connection);
+    register_scan_function(connection);
+  }
+
+  duck::Environment environment;
+  duck::Instance instance{environment};
+  std::filesystem::path spill_path = ScratchFolder::new_path();
+  std::unique_ptr<ScratchFolder>
+      spill_folder;  ///< Exists while queries run, so that no exit leaves it behind.
+  int running = 0;
+};
+
+struct Databases {
+  std::mutex mutex;
+  std::map<std::pair<int, int64_t>, Database> by_settings;
+};
+
+/// A query's use of the database for its settings.
+class Lease {
+ public:
+  explicit Lease(const Settings& settings) : all_(per_process<Databases>()) {
+    const std::scoped_lock lock(all_.mutex);
+    database_ = &all_.by_settings.try_emplace({settings.threads, settings.memory_limit}, settings)
+                     .first->second;
+    if (database_->running == 0) {
+      database_->spill_folder = std::make_unique<ScratchFolder>(database_->spill_path);
+      std::filesystem::create_directory(database_->spill_path / "sql");
+    }
+    ++database_->running;
+  }
+
+  ~Lease() {
+    const std::scoped_lock lock(all_.mutex);
+    if (--database_->running == 0) database_->spill_folder = nullptr;
+  }
+
+  Lease(const Lease&) = delete;
+  Lease& operator=(const Lease&) = delete;
+
+  [[nodiscard]] duck::Connection connect() const { return database_->instance.Connect(); }
+
+ private:
+  Databases& all_;
+  Database* database_;
+};
+
+/// Reports a failure without the translated SQL, which the user never wrote.
+[[noreturn]] void report(const duck::Exception& error, ErrorCode code) {
+  std::string message = error.GetRawMessage().empty() ? error.what() : error.GetRawMessage();
+  for (const char* tail :
+       {"\n\nLINE ", "\nLINE ", "\n\tCandidate functions:", "\n\nPossible solutions:"}) {
+    message = message.substr(0, message.find(tail));
+  }
+  throw Error(code, std::string(trim(message)));
+}
+
+class RunningQuery {
+ public:
+  explicit RunningQuery(const Settings& settings)
+      : lease_(settings), connection_(lease_.connect()) {
+    state_.threads = settings.threads;
+  }
+
+  RunningQuery(const RunningQuery&) = delete;
+  RunningQuery& operator=(const RunningQuery&) = delete;
+
+  ~RunningQuery() {
+    try {
+      connection_.Interrupt();
+    } catch (const duck::Exception&) {  // NOLINT(bugprone-empty-catch)
+      // Then it is not running.
+    }
+  }
+
+  void start(const Query& query, Dialect dialect, const TableResolver& resolve) try {
+    const auto table_sql = [&](const TableName& table) {
+      state_.sources.push_back(resolve(table));
+      return fmt::format("deltaic_scan({}, {})", state_.handle(), state_.sources.size() - 1);
+    };
+    Translator translator(query, dialect, table_sql, state_.handle());
+    std::string sql = translator.first_pass();
+    if (translator.has_probes()) {
+      state_.translator = &translator;
+      connection_.Bind(connection_.ParseSQL(sql).Next());
+      state_.translator = nullptr;
+      sql = translator.second_pass();
+    }
+    state_.estimates_rows = state_.sources.size() > 1;
+    result_ = std::make_unique<duck::ArrowResult>(
+        connection_.Execute(sql, duck::ArrowFormat(kResultBatchRows)));
+    ArrowSchema exported;
+    result_->GetSchema(exported);
+    schema_ = unwrap(arrow::ImportSchema(&exported));
+  } catch (const duck::Exception& error) {
+    state_.rethrow_own_failure();
+    report(error, ErrorCode::InvalidSql);
+  }
+
+  Batch next() try {
+    process_.require_same_process();
+    for (ArrowArray exported;; check_interrupt()) {
+      const duck::StepStatus status = result_->Step(exported);
+      if (status == duck::StepStatus::CHUNK)
+        return unwrap(arrow::ImportRecordBatch(&exported, schema_));
+      if (status == duck::StepStatus::FINISHED) return nullptr;
+      if (status == duck::StepStatus::CANCELLED) fail(ErrorCode::Cancelled, "Interrupted");
+      result_->Wait();
+    }
+  } catch (const duck::Exception& error) {
+    state_.rethrow_own_failure();
+    report(error, ErrorCode::QueryFailed);
+  }
+
+  [[nodiscard]] const std::shared_ptr<arrow::Schema>& schema() const { return schema_; }
+  [[nodiscard]] bool forked() const { return process_.forked(); }
+
+ private:
+  ProcessTag process_;
+  Lease lease_;
+  QueryState state_;
+  duck::Connection connection_;
+  std::unique_ptr<duck::ArrowResult> result_;
+  std::shared_ptr<arrow::Schema> schema_;
+};
+
+}  // namespace
+
+BatchStream run_query(const Query& query, Dialect dialect, const TableResolver& resolve,
+                      const Settings& settings) try {
+  load_duckdb();
+  // A forked child abandons it, since its destructor would wait for threads that are gone.
+  const std::shared_ptr<RunningQuery> running(new RunningQuery(settings), [](RunningQuery* own) {
+    if (!own->forked()) delete own;
+  });
+  running->start(query, dialect, resolve);
+  return {running->schema(), [running] { return running->next(); }};
+} catch (const duck::Exception& error) {
+  report(error, ErrorCode::InvalidArgument);
+}
+
+}  // namespace deltaic

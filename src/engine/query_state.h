@@ -1,0 +1,46 @@
+#pragma once
+
+#include <mutex>
+
+#include "data/source.h"
+#include "engine/translator.h"
+
+namespace deltaic {
+
+/// What DuckDB's callbacks need of a running query. They find it by a handle in the SQL.
+class QueryState {
+ public:
+  QueryState();
+  ~QueryState();
+  QueryState(const QueryState&) = delete;
+  QueryState& operator=(const QueryState&) = delete;
+
+  static QueryState& find(int64_t handle);
+  [[nodiscard]] int64_t handle() const { return handle_; }
+
+  /// Runs a callback's body. DuckDB keeps only the text of an exception, so it is also kept here.
+  template <class Body>
+  void guard(Body body) {
+    try {
+      body();
+    } catch (...) {
+      const std::scoped_lock lock(mutex_);
+      if (!failure_) failure_ = std::current_exception();
+      throw;
+    }
+  }
+
+  void rethrow_own_failure();
+
+  std::vector<SourcePtr> sources;
+  Translator* translator = nullptr;  ///< Set while the probes are bound.
+  int threads = 1;
+  bool estimates_rows = false;
+
+ private:
+  int64_t handle_;
+  std::mutex mutex_;
+  std::exception_ptr failure_;
+};
+
+}  // namespace deltaic

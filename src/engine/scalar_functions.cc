@@ -1,0 +1,178 @@
+#include <arrow/util/decimal.h>
+
+#include "base/fail.h"
+#include "base/vectorize.h"
+#include "engine/duckdb_functions.h"
+#include "engine/query_state.h"
+
+namespace deltaic {
+namespace {
+
+using Scalar = duck::ScalarFunction;
+
+void resolve_probe(Scalar::ResolveTypesInput& input) {
+  QueryState& state = QueryState::find(input.GetConstantArgument(0).Get<int64_t>());
+  std::vector<Operand> operands;
+  for (size_t i = 2; i < input.GetArgCount(); ++i) {
+    const duck::LogicalType type = input.GetArgType(i);
+    operands.push_back({.type = from_duckdb(type), .duckdb_type = type.ToText()});
+  }
+  state.guard([&] {
+    const std::string type =
+        state.translator->resolve(input.GetConstantArgument(1).Get<int64_t>(), std::move(operands));
+    input.SetReturnType(input.GetContext().GetFactory().ParseType(type));
+  });
+}
+
+/// Only binding calls it, for a constant such as a LIMIT, whose value does not affect any type.
+void run_probe(Scalar::ExecInput& input) {
+  duck::Vector result = input.GetResult();
+  for (size_t row = 0; row < input.GetRowCount(); ++row) result.SetNull(row);
+}
+
+/// The quotient, rounded half up to the scale of `result`.
+Int128 divide(Int128 dividend, Int128 divisor, int shift, const DataType& result) {
+  if (divisor == 0) throw duck::InvalidInputException("Division by zero");
+  const auto wide = [](Int128 value) {
+    return arrow::Decimal256(arrow::Decimal128(reinterpret_cast<const uint8_t*>(&value))).Abs();
+  };
+  const auto overflow = [&] {
+    throw duck::InvalidInputException("A quotient does not fit " + to_string(result));
+  };
+  if (digits_of(dividend) + shift > arrow::Decimal256::kMaxPrecision) overflow();
+  const arrow::Decimal256 top = wide(dividend).IncreaseScaleBy(std::max(shift, 0));
+  const arrow::Decimal256 bottom = wide(divisor).IncreaseScaleBy(std::max(-shift, 0));
+  auto [quotient, remainder] = unwrap(top.Divide(bottom));
+  if (remainder + remainder >= bottom) quotient += 1;
+  if (!quotient.FitsInPrecision(result.precision)) overflow();
+  const auto size = load<Int128>(quotient.native_endian_bytes());
+  return (dividend < 0) != (divisor < 0) ? -size : size;
+}
+
+/// Takes two DECIMAL(38, s) and a value of the result's type.
+void run_divide(Scalar::ExecInput& input) {
+  const duck::Vector left = input.GetArg(0);
+  const duck::Vector right = input.GetArg(1);
+  left.Flatten();
+  right.Flatten();
+  duck::Vector result = input.GetResult();
+  const DataType type = from_duckdb(result.GetLogicalType());
+  const int shift = type.scale - left.GetLogicalType().GetDecimalScale() +
+                    right.GetLogicalType().GetDecimalScale();
+  const size_t width =
+      size_t{2} << ((type.precision > 4 ? 1U : 0U) + (type.precision > 9 ? 1U : 0U) +
+                    (type.precision > 18 ? 1U : 0U));
+  const duck::VectorView tops = left.GetView();
+  const duck::VectorView bottoms = right.GetView();
+  auto* out = result.GetDataMutable<uint8_t>();
+  for (size_t row = 0; row < input.GetRowCount(); ++row) {
+    if (!tops.IsValid(row) || !bottoms.IsValid(row)) {
+      result.SetNull(row);
+      continue;
+    }
+    const Int128 quotient =
+        divide(tops.Data<UnalignedInt128>()[tops.SelAt(row)],
+               bottoms.Data<UnalignedInt128>()[bottoms.SelAt(row)], shift, type);
+    std::memcpy(out + (row * width), &quotient, width);
+  }
+}
+
+void run_real_text(Scalar::ExecInput& input) {
+  const duck::Vector reals = input.GetArg(0);
+  reals.Flatten();
+  const bool single = reals.GetLogicalType().GetTypeId() == duck::LogicalTypeId::FLOAT;
+  const duck::VectorView view = reals.GetView();
+  duck::Vector result = input.GetResult();
+  for (size_t row = 0; row < input.GetRowCount(); ++row) {
+    const size_t at = view.SelAt(row);
+    if (view.IsValid(row)) {
+      result.AssignString(row, single ? format_like_java(view.Data<float>()[at])
+                                      : format_like_java(view.Data<double>()[at]));
+    } else {
+      result.SetNull(row);
+    }
+  }
+}
+
+}  // namespace
+
+DataType from_duckdb(const duck::LogicalType& type) {
+  using Id = duck::LogicalTypeId;
+  switch (type.GetTypeId()) {
+    case Id::SQLNULL:
+      return {TypeId::Void};
+    case Id::BOOLEAN:
+      return {TypeId::Boolean};
+    case Id::TINYINT:
+      return {TypeId::Byte};
+    case Id::SMALLINT:
+      return {TypeId::Short};
+    case Id::INTEGER:
+      return {TypeId::Integer};
+    case Id::BIGINT:
+      return {TypeId::Long};
+    case Id::FLOAT:
+      return {TypeId::Float};
+    case Id::DOUBLE:
+      return {TypeId::Double};
+    case Id::DECIMAL:
+      return decimal_type(type.GetDecimalWidth(), type.GetDecimalScale());
+    case Id::VARCHAR:
+      return {TypeId::String};
+    case Id::BLOB:
+      return {TypeId::Binary};
+    case Id::DATE:
+      return {TypeId::Date};
+    case Id::TIMESTAMP_TZ:
+      return {TypeId::Timestamp};
+    case Id::TIMESTAMP:
+      return {TypeId::TimestampNtz};
+    case Id::LIST:
+      return array_type(from_duckdb(type.GetListChildType()));
+    case Id::MAP:
+      return map_type(from_duckdb(type.GetMapKeyType()), from_duckdb(type.GetMapValueType()));
+    case Id::STRUCT: {
+      Schema fields;
+      for (size_t i = 0; i < type.GetStructChildCount(); ++i) {
+        fields.push_back({type.GetStructChildName(i), from_duckdb(type.GetStructChildType(i))});
+      }
+      return struct_type(std::move(fields));
+    }
+    default:
+      return {TypeId::Variant};
+  }
+}
+
+void register_scalar_functions(duck::Connection& connection) {
+  duck::Factory& factory = connection.GetFactory();
+  const duck::LogicalType any = factory.CreateType(duck::LogicalTypeId::ANY);
+  const duck::LogicalType number = factory.CreateType(duck::LogicalTypeId::BIGINT);
+
+  Scalar probe = Scalar::Create(factory);
+  probe.SetName("deltaic_probe").SetResolveTypesCallback(resolve_probe).SetExecCallback(run_probe);
+  probe.SetNullHandling(duck::FunctionNullHandling::SPECIAL);
+  probe.GetSignature()
+      .AddParameter("query", number)
+      .AddParameter("probe", number)
+      .AddArgs("operands", any)
+      .SetReturnType(any);
+  connection.Register(probe);
+
+  Scalar quotient = Scalar::Create(factory);
+  quotient.SetName("deltaic_divide")
+      .SetExecCallback(run_divide)
+      .SetNullHandling(duck::FunctionNullHandling::SPECIAL);
+  quotient.SetResolveTypesCallback(
+      [](Scalar::ResolveTypesInput& input) { input.SetReturnType(input.GetArgType(2)); });
+  quotient.GetSignature().AddArgs("operands", any).SetReturnType(any);
+  connection.Register(quotient);
+
+  Scalar text = Scalar::Create(factory);
+  text.SetName("deltaic_real_text").SetExecCallback(run_real_text);
+  text.GetSignature()
+      .AddParameter("real", any)
+      .SetReturnType(factory.CreateType(duck::LogicalTypeId::VARCHAR));
+  connection.Register(text);
+}
+
+}  // namespace deltaic

@@ -1,0 +1,164 @@
+#include <algorithm>
+
+#include "base/fail.h"
+#include "base/text.h"
+#include "engine/duckdb_sql.h"
+#include "engine/tokens.h"
+#include "engine/translator.h"
+#include "protocol/schema.h"
+
+namespace deltaic {
+namespace {
+
+using fmt::format;
+
+/// "(a, b)", or nothing for no names.
+std::string name_list(const std::vector<std::string>& names) {
+  std::vector<std::string> quoted(names.size());
+  std::ranges::transform(names, quoted.begin(), quote_name);
+  return names.empty() ? "" : format("({})", join(quoted));
+}
+
+/// A whole number alone in GROUP BY or ORDER BY is the number of a column.
+std::optional<std::string> ordinal(const Expr& expr) {
+  if (!expr.literal.value || !is_integral(expr.literal.type.id)) return std::nullopt;
+  return format_value(*expr.literal.value, expr.literal.type);
+}
+
+}  // namespace
+
+std::string Translator::first_pass() { return print(root_); }
+
+std::string Translator::second_pass() {
+  probing_ = false;
+  return print(root_);
+}
+
+std::string Translator::print(const Query& query) {
+  const Query* outer = std::exchange(scope_, &query);
+  const size_t outer_ctes = visible_ctes_.size();
+  std::vector<std::string> ctes;
+  for (const Query::Named& cte : query.with) {
+    if (query.recursive) visible_ctes_.push_back(cte.name);
+    ctes.push_back(
+        format("{}{} AS ({})", quote_name(cte.name), name_list(cte.columns), print(*cte.query)));
+    visible_ctes_.push_back(cte.name);
+  }
+  std::string sql =
+      ctes.empty() ? "" : format("WITH {}{} ", query.recursive ? "RECURSIVE " : "", join(ctes));
+  sql += print_body(query);
+  sql += print(query.order_by);
+  if (query.limit) sql += " LIMIT " + print(*query.limit);
+  if (query.offset) sql += " OFFSET " + print(*query.offset);
+  visible_ctes_.resize(outer_ctes);
+  scope_ = outer;
+  return sql;
+}
+
+std::string Translator::print_body(const Query& query) {
+  switch (query.kind) {
+    case Query::Kind::Select:
+      return print_select(query);
+    case Query::Kind::Values:
+      return print_values(query);
+    case Query::Kind::Nested:
+      return format("SELECT * FROM ({})", print(query.operands[0]));
+    case Query::Kind::SetOperation:
+      break;
+  }
+  return format("({}) {} ({})", print(query.operands[0]), query.set_operator,
+                print(query.operands[1]));
+}
+
+std::string Translator::print_select(const Query& query) {
+  std::vector<std::string> items;
+  for (const auto& [expr, alias] : query.items)
+    items.push_back(print(expr) + (alias.empty() ? "" : " AS " + quote_name(alias)));
+  std::string sql = format("SELECT {}{}", query.distinct ? "DISTINCT " : "", join(items));
+  if (query.from) sql += " FROM " + print(*query.from);
+  if (query.where) sql += " WHERE " + print(*query.where);
+  std::vector<std::string> keys;
+  for (const Expr& key : query.group_by) keys.push_back(ordinal(key).value_or(print(key)));
+  if (query.group_by_all || !keys.empty())
+    sql += " GROUP BY " + (keys.empty() ? "ALL" : join(keys));
+  if (query.having) sql += " HAVING " + print(*query.having);
+  std::vector<std::string> windows;
+  for (const auto& [name, window] : query.windows)
+    windows.push_back(format("{} AS {}", quote_name(name), print(window)));
+  if (!windows.empty()) sql += " WINDOW " + join(windows);
+  if (query.qualify) sql += " QUALIFY " + print(*query.qualify);
+  return sql;
+}
+
+std::string Translator::print_values(const Query& query) {
+  std::vector<std::string> rows;
+  for (const auto& row : query.rows) rows.push_back(format("({})", join(print_each(row))));
+  std::vector<std::string> names;
+  while (names.size() < query.rows[0].size()) {
+    names.push_back(
+        format("{}{}", dialect_ == Dialect::Spark ? "col" : "column", names.size() + 1));
+  }
+  return format("SELECT * FROM (VALUES {}) AS inline_table{}", join(rows), name_list(names));
+}
+
+std::string Translator::print(const Relation& relation) {
+  std::string sql;
+  std::string alias = relation.alias;
+  std::vector<std::string> columns = relation.columns;
+  if (relation.kind == Relation::Kind::Join) return print_join(relation);
+  if (relation.query) {
+    sql = format("({})", print(*relation.query));
+  } else if (relation.expr) {
+    const Expr& call = *relation.expr;
+    const bool is_range = call.name == "range";
+    if (!is_range && call.name != "explode" && call.name != "unnest") {
+      fail_at(call.line, call.position,
+              format("The table function '{}' is not supported", call.name));
+    }
+    sql = format("{}({})", is_range ? "range" : "unnest", join(print_each(call.args)));
+    if (alias.empty()) alias = call.name;
+    if (columns.empty()) columns = {is_range ? "id" : "col"};
+  } else {
+    sql = print_table(relation.table);
+    if (alias.empty()) alias = relation.table.parts.back();
+  }
+  return alias.empty() ? sql : format("{} AS {}{}", sql, quote_name(alias), name_list(columns));
+}
+
+std::string Translator::print_join(const Relation& join) {
+  const Relation& right = join.sides[1];
+  const bool nested = right.kind == Relation::Kind::Join && join.join != ",";
+  const bool conditional = join.expr || !join.columns.empty();
+  const std::string keywords = join.join == "CROSS JOIN" && conditional ? "JOIN" : join.join;
+  std::string sql = format("{} {} {}{}{}", print(join.sides[0]), keywords, nested ? "(" : "",
+                           print(right), nested ? ")" : "");
+  if (join.expr) return sql + " ON " + print(*join.expr);
+  if (conditional) return sql + " USING " + name_list(join.columns);
+  return keywords == "," || keywords == "CROSS JOIN" || keywords.starts_with("NATURAL")
+             ? sql
+             : sql + " ON true";
+}
+
+std::string Translator::print_table(const TableName& table) {
+  const auto is_named = [&](const std::string& cte) {
+    return equals_ignoring_case(cte, table.parts[0]);
+  };
+  if (table.parts.size() == 1 && std::ranges::any_of(visible_ctes_, is_named))
+    return quote_name(table.parts[0]);
+  if (!tables_.contains(&table)) tables_[&table] = table_sql_(table);
+  return tables_[&table];
+}
+
+std::string Translator::print(const std::vector<SortKey>& keys) {
+  std::vector<std::string> printed;
+  for (const SortKey& key : keys) {
+    const bool is_all = key.expr.kind == Expr::Kind::Column && keys.size() == 1 &&
+                        to_lower(key.expr.names[0]) == "all";
+    printed.push_back(format("{} {} NULLS {}",
+                             is_all ? "ALL" : ordinal(key.expr).value_or(print(key.expr)),
+                             key.descending ? "DESC" : "ASC", key.nulls_first ? "FIRST" : "LAST"));
+  }
+  return keys.empty() ? "" : " ORDER BY " + join(printed);
+}
+
+}  // namespace deltaic

@@ -1,0 +1,67 @@
+#pragma once
+
+#include "engine/typed_rules.h"
+
+namespace deltaic {
+
+/// Prints a query as DuckDB's SQL, in up to two passes. Where the meaning depends on types, the
+/// first pass prints a call of `deltaic_probe`. Binding that SQL reports the operands' types to
+/// `resolve`, and the second pass prints the real operation. Expressions are in
+/// translate_expression.cc, and queries in translate_query.cc.
+class Translator {
+ public:
+  /// Gives the SQL that reads a table. It is asked once for each mention.
+  using TableSql = std::function<std::string(const TableName&)>;
+
+  /// The query must outlive the translator. `handle` is the probes' first argument.
+  Translator(const Query& query, Dialect dialect, TableSql table_sql, int64_t handle)
+      : root_(query), dialect_(dialect), table_sql_(std::move(table_sql)), handle_(handle) {}
+
+  std::string first_pass();
+  [[nodiscard]] bool has_probes() const { return !probes_.empty(); }
+
+  /// Records a probe's operand types, and returns its DuckDB type.
+  std::string resolve(size_t probe, std::vector<Operand> operands);
+
+  std::string second_pass();
+
+ private:
+  struct Probe {
+    const Expr* expr;
+    const Query* scope;
+    std::optional<std::vector<Operand>> operands;
+  };
+
+  std::string print(const Query& query);
+  std::string print_body(const Query& query);
+  std::string print_select(const Query& query);
+  std::string print_values(const Query& query);
+  std::string print(const Relation& relation);
+  std::string print_join(const Relation& join);
+  std::string print_table(const TableName& table);
+
+  std::string print(const Expr& expr);
+  std::vector<std::string> print_each(std::span<const Expr> exprs);
+  std::vector<std::string> print_arguments(const Expr& call);
+  std::string print_call(const Expr& call);
+  std::optional<std::string> print_special_form(const Expr& call,
+                                                const std::vector<std::string>& args);
+  std::string print_aggregate_tail(const Expr& call, const std::string& args);
+  std::string print_typed(const Expr& expr, Rule rule);
+  size_t probe_for(const Expr& expr);
+  std::string print(const Window& window);
+  std::string print(const std::vector<SortKey>& keys);
+
+  const Query& root_;
+  Dialect dialect_;
+  TableSql table_sql_;
+  int64_t handle_;
+  bool probing_ = true;
+  const Query* scope_ = nullptr;
+  std::vector<std::string> visible_ctes_;
+  std::map<const TableName*, std::string> tables_;
+  std::vector<Probe> probes_;
+  std::map<const Expr*, size_t> probe_numbers_;
+};
+
+}  // namespace deltaic
