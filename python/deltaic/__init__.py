@@ -1,0 +1,42 @@
+"""Delta Lake tables without a JVM. A program for `deltalake` runs after changing its import."""
+
+from deltaic import _native
+from deltaic.connection import Connection, QueryBuilder, connect, sql
+from deltaic.properties import (
+    BloomFilterProperties,
+    ColumnProperties,
+    CommitProperties,
+    PostCommitHookProperties,
+    TableProperty,
+    Transaction,
+    WriterProperties,
+)
+from deltaic.result import Result
+from deltaic.schema import DataType, Field, Schema, VariantType
+from deltaic.table import DeltaTable, Metadata
+from deltaic.writer import write_deltalake
+
+__version__ = _native.version()
+
+__all__ = [
+    "BloomFilterProperties",
+    "ColumnProperties",
+    "CommitProperties",
+    "Connection",
+    "DataType",
+    "DeltaTable",
+    "Field",
+    "Metadata",
+    "PostCommitHookProperties",
+    "QueryBuilder",
+    "Result",
+    "Schema",
+    "TableProperty",
+    "Transaction",
+    "VariantType",
+    "WriterProperties",
+    "__version__",
+    "connect",
+    "sql",
+    "write_deltalake",
+]

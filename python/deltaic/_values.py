@@ -1,0 +1,91 @@
+"""Python values as SQL parameters, and tuple filters as SQL conditions."""
+
+from __future__ import annotations
+
+import datetime
+import decimal
+import numbers
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+from deltaic.exceptions import InvalidArgumentError
+
+Test: TypeAlias = tuple[str, str, Any]
+Filter: TypeAlias = str | Sequence[Test] | Sequence[Sequence[Test]]
+
+
+def typed_text(value: Any) -> tuple[str, bytes | None]:
+    """The Delta type of a value, and its text."""
+    if isinstance(value, bytes | bytearray | memoryview):
+        return "binary", bytes(value)
+    if value is None:
+        return "void", None
+    return _type_name(value), str(value).encode()
+
+
+def _type_name(value: Any) -> str:
+    if isinstance(value, str):
+        return "string"
+    if isinstance(value, bool) or type(value).__name__ in ("bool", "bool_"):
+        return "boolean"
+    if isinstance(value, numbers.Integral):
+        bits = abs(int(value)).bit_length()
+        return "integer" if bits < 32 else "long" if bits < 64 else "decimal(38,0)"
+    if isinstance(value, decimal.Decimal) and value.is_finite():
+        scale = max(-int(value.as_tuple().exponent), 0)
+        return f"decimal({max(value.adjusted() + 1 + scale, scale, 1)},{scale})"
+    if isinstance(value, numbers.Real):
+        return "double"
+    if isinstance(value, datetime.datetime):
+        return "timestamp_ntz" if value.tzinfo is None else "timestamp"
+    if isinstance(value, datetime.date):
+        return "date"
+    raise TypeError(f"{value!r} has no SQL type")
+
+
+def _enclosed(text: str, mark: str) -> str:
+    return mark + text.replace(mark, mark * 2) + mark
+
+
+def _literal(value: Any) -> str:
+    kind, text = typed_text(value)
+    if text is None:
+        return "NULL"
+    if kind == "binary":
+        return f"X'{text.hex()}'"
+    if kind in ("integer", "long", "boolean"):
+        return text.decode()
+    if isinstance(value, decimal.Decimal):
+        return f"{value:f}"
+    if kind == "double" and abs(value) < float("inf"):
+        return f"{float(value)!r}D"
+    prefix = kind if kind.startswith(("date", "timestamp")) else ""
+    return prefix + _enclosed(text.decode(), "'")
+
+
+def _test(column: str, op: str, value: Any, partition: bool) -> str:
+    name, op = _enclosed(column, '"'), op.lower()
+    if op in ("in", "not in"):
+        equals = [_test(column, "=", item, partition) for item in value]
+        return f"{'NOT ' if op == 'not in' else ''}({' OR '.join(equals) or 'false'})"
+    if op not in ("=", "==", "!=", "<", "<=", ">", ">="):
+        raise InvalidArgumentError(f"'{op}' is not one of =, !=, <, <=, >, >=, in and not in")
+    if (value is None or (partition and value == "")) and op in ("=", "==", "!="):
+        return f"{name} IS {'NOT ' if op == '!=' else ''}NULL"
+    return f"{name} {op} {_literal(value)}"
+
+
+def to_condition(filters: Filter | None, *, partition: bool = False) -> str:
+    """A list of tuples means AND, and a list of such lists OR. In a partition, '' is null."""
+    if not filters or isinstance(filters, str):
+        return str(filters or "")
+    groups: Any = [filters] if isinstance(filters[0][0], str) else filters
+    clauses = [
+        " AND ".join(_test(column, op, value, partition) for column, op, value in group)
+        for group in groups
+    ]
+    return " OR ".join(f"({clause})" for clause in clauses)
+
+
+def both(first: str, second: str) -> str:
+    return f"({first}\n) AND ({second}\n)" if first and second else first or second

@@ -1,0 +1,211 @@
+"""A handle on one version of a table."""
+
+from __future__ import annotations
+
+import datetime
+import json
+import os
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from deltaic import _arrow_views, _native, _values
+from deltaic._values import Filter
+from deltaic.exceptions import InvalidArgumentError
+from deltaic.result import Result
+from deltaic.schema import Schema
+
+if TYPE_CHECKING:
+    import arro3.core
+    import pandas
+    import pyarrow
+    import pyarrow.dataset
+
+
+class Metadata(NamedTuple):
+    id: str
+    name: str | None
+    description: str | None
+    partition_columns: list[str]
+    created_time: int | None
+    configuration: dict[str, str]
+
+
+class ProtocolVersions(NamedTuple):
+    min_reader_version: int
+    min_writer_version: int
+    writer_features: list[str] | None
+    reader_features: list[str] | None
+
+
+def _condition(sql: str) -> _native.Condition:
+    return _native.Condition(sql, _native.Dialect.DELTALAKE)
+
+
+def _pruning(partitions: Filter | None, predicate: Filter | None) -> str:
+    conditions = (_values.to_condition(part, partition=True) for part in (partitions, predicate))
+    return _values.both(*conditions)
+
+
+def _reopen(location: str, version: int, threads: int, memory_limit: int) -> DeltaTable:
+    settings = _native.Settings()
+    settings.threads, settings.memory_limit = threads, memory_limit
+    return DeltaTable._wrap(_native.Table.open(location, version, settings))
+
+
+class DeltaTable:
+    """A Delta table at one version, by default the latest.
+
+    Conditions are in the dialect of `deltalake`: "x" is a column, and 7 / 2 is 3.
+    `storage_options` is accepted and unused, since tables are local.
+    """
+
+    def __init__(
+        self,
+        table_uri: str | os.PathLike[str],
+        version: int | None = None,
+        storage_options: dict[str, str] | None = None,
+    ) -> None:
+        self._table = _native.Table.open(os.fspath(table_uri), version, _native.Settings())
+
+    @classmethod
+    def _wrap(cls, table: _native.Table) -> DeltaTable:
+        handle = cls.__new__(cls)
+        handle._table = table
+        return handle
+
+    def __reduce__(self) -> tuple[Callable[..., DeltaTable], tuple[str, int, int, int]]:
+        settings = self._table.settings()
+        location = self._table.location()
+        return _reopen, (location, self.version(), settings.threads, settings.memory_limit)
+
+    def __repr__(self) -> str:
+        return f"DeltaTable({self._table.location()!r}, version={self.version()})"
+
+    @staticmethod
+    def is_deltatable(
+        table_uri: str | os.PathLike[str], storage_options: dict[str, str] | None = None
+    ) -> bool:
+        return _native.Table.exists(os.fspath(table_uri))
+
+    @property
+    def table_uri(self) -> str:
+        from pathlib import Path
+
+        return Path(self._table.location()).as_uri() + "/"
+
+    def version(self) -> int:
+        return self._table.version()
+
+    def schema(self) -> Schema:
+        return Schema.from_json(self._table.metadata().schema_json)
+
+    def metadata(self) -> Metadata:
+        metadata = self._table.metadata()
+        return Metadata._make(getattr(metadata, name) for name in Metadata._fields)
+
+    def protocol(self) -> ProtocolVersions:
+        protocol = self._table.protocol()
+        return ProtocolVersions._make(getattr(protocol, name) for name in ProtocolVersions._fields)
+
+    def load_as_version(self, version: int | str | datetime.datetime) -> None:
+        """Move to a version, or to the one current at a time. A time without a zone is in UTC."""
+        if isinstance(version, datetime.datetime):
+            version = version.isoformat()
+        if isinstance(version, str):
+            self._table = self._table.at_time(version, True)
+        else:
+            self._table = self._table.at_version(version)
+
+    def update_incremental(self) -> None:
+        """Move to the latest version."""
+        self._table = self._table.at_version(None)
+
+    def history(self, limit: int | None = None) -> Iterator[dict[str, Any]]:
+        """What each commit recorded, with its version, newest first."""
+        for entry in self._table.history(limit):
+            info = json.loads(entry.commit_info)
+            yield {"timestamp": entry.timestamp_millis, **info, "version": entry.version}
+
+    def count(self) -> int:
+        return self._table.count()
+
+    def transaction_version(self, app_id: str) -> int | None:
+        return self._table.transaction_version(app_id)
+
+    def file_uris(
+        self,
+        partition_filters: Filter | None = None,
+        *,
+        file_pruning_predicate: Filter | None = None,
+    ) -> list[str]:
+        """The data files that may hold matching rows."""
+        where = _condition(_pruning(partition_filters, file_pruning_predicate))
+        return self._table.file_paths(where)
+
+    def partitions(
+        self,
+        partition_filters: Filter | None = None,
+        *,
+        file_pruning_predicate: Filter | None = None,
+    ) -> list[dict[str, str | None]]:
+        where = _condition(_pruning(partition_filters, file_pruning_predicate))
+        return [dict(values) for values in self._table.partitions(where)]
+
+    def get_add_actions(self, flatten: bool = False) -> arro3.core.Table:
+        """A row for each data file, with its statistics and partition values."""
+        files = Result(self._table.file_statistics(_condition(""))).read_all()
+        return _arrow_views.flattened(files) if flatten else files
+
+    def deletion_vectors(self) -> Result:
+        return Result(self._table.deletion_vectors())
+
+    def scan(self, columns: list[str] | None = None, predicate: str | None = None) -> Result:
+        """Stream rows on all cores. Strings are Arrow views, which makes this the fastest read."""
+        return Result(self._table.scan(columns, _condition(predicate or ""), True))
+
+    def to_pyarrow_table(
+        self,
+        partitions: Filter | None = None,
+        columns: list[str] | None = None,
+        filesystem: None = None,
+        filters: Any = None,
+        engine: str = "pyarrow",
+    ) -> pyarrow.Table:
+        """`filters` is SQL, tuples or a pyarrow expression. "datafusion" gives string views."""
+        if filesystem is not None or engine not in ("pyarrow", "datafusion"):
+            raise InvalidArgumentError("Deltaic reads with its own file system and engine")
+        if filters is not None and not isinstance(filters, str | list | tuple):
+            return self.to_pyarrow_dataset(partitions).to_table(columns, filters)
+        where = _values.both(_pruning(partitions, None), _values.to_condition(filters))
+        rows = self._table.scan(columns, _condition(where), engine == "datafusion")
+        return Result(rows).to_pyarrow_table()
+
+    def to_pandas(
+        self,
+        partitions: Filter | None = None,
+        columns: list[str] | None = None,
+        filesystem: None = None,
+        filters: Any = None,
+        types_mapper: Callable[[pyarrow.DataType], Any] | None = None,
+        engine: str = "pyarrow",
+    ) -> pandas.DataFrame:
+        rows = self.to_pyarrow_table(partitions, columns, filesystem, filters, engine)
+        return rows.to_pandas(types_mapper=types_mapper)
+
+    def to_pyarrow_dataset(
+        self,
+        partitions: Filter | None = None,
+        *,
+        schema: pyarrow.Schema | None = None,
+        as_large_types: bool = False,
+        file_pruning_predicate: Filter | None = None,
+    ) -> pyarrow.dataset.Dataset:
+        where = _condition(_pruning(partitions, file_pruning_predicate))
+        return _arrow_views.to_dataset(self._table, where, schema, as_large_types)
+
+    def create_checkpoint(self) -> None:
+        self._table.create_checkpoint()
+
+    def cleanup_metadata(self) -> None:
+        """Delete log entries that are older than the table's log retention."""
+        self._table.clean_up_log()

@@ -1,0 +1,123 @@
+#include "deltaic/table.h"
+
+#include <arrow/record_batch.h>
+
+#include <algorithm>
+
+#include "base/fail.h"
+#include "data/table_source.h"
+#include "engine/filtered_scan.h"
+#include "engine/parser.h"
+#include "log/checkpoint_writer.h"
+#include "log/cleanup.h"
+#include "log/history.h"
+#include "ops/write.h"
+#include "protocol/statistics.h"
+
+namespace deltaic {
+namespace {
+
+BatchStream limited(BatchStream rows, int64_t limit) {
+  if (limit < 0) fail(ErrorCode::InvalidArgument, "The limit cannot be negative");
+  const auto source = std::make_shared<BatchStream>(std::move(rows));
+  return {source->schema(), [source, left = limit]() mutable -> Batch {
+            Batch batch = left > 0 ? source->next() : nullptr;
+            if (batch) batch = batch->Slice(0, std::exchange(left, left - batch->num_rows()));
+            return batch;
+          }};
+}
+
+}  // namespace
+
+Table Table::open(std::string_view location, std::optional<int64_t> version,
+                  const Settings& settings) {
+  return Table(Snapshot::load(open_store(location), settings, version));
+}
+
+bool Table::exists(std::string_view location) {
+  const std::vector<LogFile> files = list_log(*open_store(location));
+  return std::ranges::any_of(files, holds_version) || !complete_checkpoints(files).empty();
+}
+
+Table Table::at_version(std::optional<int64_t> version) const {
+  return Table(Snapshot::load(snapshot_->store(), settings(), version));
+}
+
+Table Table::at_time(std::string_view time, bool allow_later) const {
+  return Table(snapshot_at(snapshot_->store(), settings(), time, allow_later));
+}
+
+std::string Table::location() const { return snapshot_->store()->locate(); }
+int64_t Table::version() const { return snapshot_->version(); }
+const Schema& Table::schema() const { return snapshot_->definition().schema; }
+const Metadata& Table::metadata() const { return snapshot_->definition().metadata; }
+const Protocol& Table::protocol() const { return snapshot_->definition().protocol; }
+const Settings& Table::settings() const { return snapshot_->settings(); }
+
+BatchStream Table::scan(const ScanOptions& options) const {
+  ScanRequest request{.strings =
+                          options.string_views ? StringLayout::Views : StringLayout::Offsets};
+  for (const std::string& name : options.columns.value_or(field_names(schema()))) {
+    const size_t column = require_field(schema(), name);
+    if (std::ranges::count(request.columns, column) > 0)
+      fail(ErrorCode::InvalidArgument, "The column '{}' is asked for twice", name);
+    request.columns.push_back(column);
+  }
+  const auto source = std::make_shared<TableSource>(snapshot_);
+  const auto& [sql, dialect] = options.where;
+  BatchStream rows = sql.empty()
+                         ? stream_source(*source, std::move(request), settings())
+                         : filtered_scan(source, std::move(request), parse_expression(sql, dialect),
+                                         dialect, settings());
+  return options.limit ? limited(std::move(rows), *options.limit) : std::move(rows);
+}
+
+int64_t Table::count() const {
+  if (const auto logged = detail().row_count) return *logged;
+  int64_t count = 0;
+  BatchStream rows = scan({.columns = std::vector<std::string>()});
+  while (const Batch batch = rows.next()) count += batch->num_rows();
+  return count;
+}
+
+TableDetail Table::detail() const {
+  TableDetail detail{.row_count = 0};
+  StatisticsReader reader({}, {});
+  snapshot_->for_each_file(true, [&](AddFile&& file) {
+    ++detail.file_count;
+    detail.size_in_bytes += file.size;
+    if (const auto rows = reader.read(file).rows; rows && detail.row_count) {
+      *detail.row_count += *rows - (file.deletion_vector ? file.deletion_vector->cardinality : 0);
+    } else {
+      detail.row_count.reset();
+    }
+  });
+  return detail;
+}
+
+std::vector<HistoryEntry> Table::history(std::optional<int64_t> limit) const {
+  return read_history(*snapshot_, limit);
+}
+
+std::optional<int64_t> Table::transaction_version(const std::string& app_id) const {
+  const auto transactions = snapshot_->markers().transactions;
+  const auto found = transactions.find(app_id);
+  if (found == transactions.end()) return std::nullopt;
+  return found->second.version;
+}
+
+WriteResult Table::write(BatchStream data, const WriteOptions& options) const {
+  return deltaic::write(snapshot_->store(), snapshot_, std::move(data), options, settings());
+}
+
+void Table::create_checkpoint() const { write_checkpoint(*snapshot_); }
+
+void Table::clean_up_log() const { deltaic::clean_up_log(*snapshot_); }
+
+WriteResult write_table(std::string_view location, BatchStream data, const WriteOptions& options,
+                        const Settings& settings) {
+  const auto store = open_store(location);
+  return write(store, Snapshot::try_load(store, settings), std::move(data), options, settings);
+}
+
+}  // namespace deltaic

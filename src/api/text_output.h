@@ -1,0 +1,24 @@
+#pragma once
+
+// Rows as text, for people and for pipes.
+
+#include <string>
+
+#include "deltaic/batch_stream.h"
+
+namespace deltaic {
+
+/// A null is an empty field, and an empty string is quoted. Nested values are JSON.
+std::string csv_header(const arrow::Schema& schema);
+std::string csv_rows(const arrow::RecordBatch& batch);
+
+std::string json_rows(const arrow::RecordBatch& batch);
+
+/// Draws the first rows as a table, and says whether more follow. Cells longer than `max_width`
+/// are cut, and control characters are escaped.
+std::string draw_table(BatchStream& rows, int64_t max_rows, size_t max_width);
+
+/// Text that cannot move a terminal's cursor or change its state.
+std::string printable(std::string_view text);
+
+}  // namespace deltaic
