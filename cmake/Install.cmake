@@ -24,7 +24,11 @@ function(deltaic_install target destination)
 endfunction()
 
 deltaic_install(deltaic ${library_dir})
-install(PROGRAMS ${DELTAIC_BUNDLED_LIBRARIES} DESTINATION ${bundle_dir})
+foreach(library IN LISTS DELTAIC_BUNDLED_LIBRARIES)
+  cmake_path(GET library FILENAME soname)
+  file(REAL_PATH "${library}" file)
+  install(PROGRAMS "${file}" DESTINATION ${bundle_dir} RENAME ${soname})
+endforeach()
 install(DIRECTORY "${DELTAIC_DEPS_DIR}/licenses/" DESTINATION ${license_dir} OPTIONAL)
 
 if(DELTAIC_PYTHON)

@@ -22,7 +22,15 @@ from pathlib import Path
 ARROW_VERSION = "27.0.0"
 DUCKDB_VERSION = "2.0.1"
 LIBDUCKDB_VERSION = "2.0.0-r.1"
-LIBRARIES = ["simdjson 4.6.*", "croaring 4.7.*", "cli11 2.7.*", "fmt 12.2.*"]
+LIBRARIES = ["simdjson 4.6.*", "croaring 4.7.*", "cli11 2.7.*", "fmt 12.2.*", "doctest 2.5.*"]
+PYSPARK = "pyspark==4.1.2"
+DELTA_SPARK_POM = """<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>deltaic</groupId><artifactId>judge</artifactId><version>1</version>
+  <dependencies><dependency>
+    <groupId>io.delta</groupId><artifactId>delta-spark_4.1_2.13</artifactId><version>4.4.1</version>
+  </dependency></dependencies>
+</project>"""
 
 
 def conda_install(specs: list[str], prefix: Path, cache: Path, *, alone: bool = False) -> None:
@@ -111,13 +119,23 @@ def lint_tools(prefix: Path, scratch: Path) -> None:
     conda_install(["clang-tools 21.*", "clang 21.*"], prefix, scratch)
 
 
-def jvm(prefix: Path, scratch: Path) -> None:
-    conda_install(["openjdk 17.*", "maven 3.*"], prefix, scratch)
+def spark(prefix: Path, scratch: Path) -> None:
+    """Install PySpark in python/, Delta Spark in jars/ and, if the machine lacks one, a JVM."""
+    environment = dict(os.environ)
+    if not (shutil.which("java") and shutil.which("mvn")):
+        conda_install(["openjdk 17.*", "maven 3.*"], prefix / "jvm", scratch / "cache")
+        environment["PATH"] = str(prefix / "jvm/bin") + os.pathsep + environment["PATH"]
+    install = [sys.executable, "-m", "pip", "install", "--quiet", "--upgrade"]
+    subprocess.run([*install, "--target", str(prefix / "python"), PYSPARK], check=True)
+    (scratch / "pom.xml").write_text(DELTA_SPARK_POM)
+    options = ["-DincludeGroupIds=io.delta,io.unitycatalog", f"-DoutputDirectory={prefix}/jars"]
+    command = ["mvn", "--quiet", "--batch-mode", "dependency:copy-dependencies", *options]
+    subprocess.run(command, cwd=scratch, env=environment, check=True)
 
 
 def main() -> None:
     steps: list[Callable[[Path, Path], None]]
-    steps = [libraries, arrow, duckdb_api, libduckdb, lint_tools, jvm]
+    steps = [libraries, arrow, duckdb_api, libduckdb, lint_tools, spark]
     by_name = {step.__name__: step for step in steps}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=by_name)

@@ -3,6 +3,7 @@
 #include <arrow/array.h>
 #include <arrow/compute/api_vector.h>
 #include <arrow/record_batch.h>
+#include <arrow/util/bitmap_ops.h>
 
 namespace deltaic {
 namespace {
@@ -53,6 +54,37 @@ int64_t bytes_of(const arrow::ArrayData& data, int64_t first, int64_t count) {
   return bytes;
 }
 
+/// Arrow's kernels do not take views, but they can move the views' own sixteen bytes.
+std::shared_ptr<arrow::ArrayData> views_as_bytes(const arrow::ArrayData& data) {
+  auto result = data.Copy();
+  const arrow::Type::type id = data.type->id();
+  if (arrow::is_binary_view_like(id)) {
+    result->type = arrow::fixed_size_binary(sizeof(arrow::BinaryViewType::c_type));
+    result->buffers.resize(2);
+  }
+  arrow::FieldVector fields = data.type->fields();
+  for (size_t i = 0; i < fields.size(); ++i) {
+    result->child_data[i] = views_as_bytes(*data.child_data[i]);
+    fields[i] = fields[i]->WithType(result->child_data[i]->type);
+  }
+  if (id == arrow::Type::STRUCT) result->type = arrow::struct_(fields);
+  if (id == arrow::Type::LIST || id == arrow::Type::MAP) result->type = arrow::list(fields[0]);
+  if (id == arrow::Type::LARGE_LIST) result->type = arrow::large_list(fields[0]);
+  return result;
+}
+
+std::shared_ptr<arrow::ArrayData> bytes_as_views(const arrow::ArrayData& data, const arrow::ArrayData& original) {
+  auto result = data.Copy();
+  result->type = original.type;
+  if (arrow::is_binary_view_like(original.type->id())) {
+    result->buffers.insert(result->buffers.end(), original.buffers.begin() + 2, original.buffers.end());
+  }
+  for (size_t i = 0; i < data.child_data.size(); ++i) {
+    result->child_data[i] = bytes_as_views(*data.child_data[i], *original.child_data[i]);
+  }
+  return result;
+}
+
 }  // namespace
 
 int64_t batch_bytes(const arrow::RecordBatch& batch) {
@@ -75,7 +107,15 @@ arrow::Status to_status(const Error& error) {
 BufferPtr allocate(int64_t bytes) { return unwrap(arrow::AllocateBuffer(bytes)); }
 
 ArrayPtr take(const ArrayPtr& array, const ArrayPtr& indexes) {
-  return unwrap(arrow::compute::Take(*array, *indexes));
+  const ArrayPtr plain = arrow::MakeArray(views_as_bytes(*array->data()));
+  const auto taken = unwrap(arrow::compute::Take(*plain, *indexes))->data();
+  return arrow::MakeArray(bytes_as_views(*taken, *array->data()));
+}
+
+BufferPtr own_validity(const arrow::Array& array) {
+  if (array.null_count() == 0) return nullptr;
+  if (array.offset() == 0) return array.null_bitmap();
+  return unwrap(arrow::internal::CopyBitmap(arrow::default_memory_pool(), array.null_bitmap_data(), array.offset(), array.length()));
 }
 
 }  // namespace deltaic

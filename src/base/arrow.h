@@ -45,4 +45,7 @@ int64_t batch_bytes(const arrow::RecordBatch& batch);
 /// The rows of `array` at `indexes`, an array of integers.
 ArrayPtr take(const ArrayPtr& array, const ArrayPtr& indexes);
 
+/// The array's null bitmap, shifted so that it starts at bit 0.
+BufferPtr own_validity(const arrow::Array& array);
+
 }  // namespace deltaic

@@ -4,7 +4,6 @@
 #include <arrow/compute/cast.h>
 #include <arrow/extension_type.h>
 #include <arrow/scalar.h>
-#include <arrow/util/bitmap_ops.h>
 
 #include "base/calendar.h"
 #include "base/fail.h"
@@ -37,13 +36,7 @@ void check_types(const DataType& from, const DataType& to, const std::string& co
   }
 }
 
-/// The array's null bitmap, shifted so that it starts at bit 0.
-BufferPtr own_validity(const arrow::Array& array) {
-  if (array.null_count() == 0) return nullptr;
-  if (array.offset() == 0) return array.null_bitmap();
-  return unwrap(arrow::internal::CopyBitmap(arrow::default_memory_pool(), array.null_bitmap_data(),
-                                            array.offset(), array.length()));
-}
+
 
 class Converter {
  public:

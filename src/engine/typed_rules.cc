@@ -51,8 +51,7 @@ std::pair<int, int> decimal_digits(const Operand& operand) {
   if (const auto& value = operand.expr->literal.value; value)
     return {digits_of(std::get<Int128>(*value)), 0};
   if (operand.type.id == TypeId::Void) return {1, 0};
-  constexpr std::array kDigits = {3, 5, 10, 20};
-  return {kDigits[static_cast<int>(operand.type.id) - static_cast<int>(TypeId::Byte)], 0};
+  return {integer_digits(operand.type.id), 0};
 }
 
 std::string nonzero(const std::string& divisor) {

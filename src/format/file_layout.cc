@@ -111,7 +111,7 @@ NodePtr make_node(const Field& field, size_t index, Leaf parent, ColumnMapping m
          "Column '{}' is {}, which Parquet cannot store. Give its content a type", here.name,
          to_string(field.type));
   }
-  if (!repeats) return GroupNode::Make(name, repetition, children, LogicalType::None(), id);
+  if (!repeats) return GroupNode::Make(name, repetition, children, nullptr, id);
   const bool is_list = kind == TypeId::Array;
   const NodePtr entries =
       GroupNode::Make(is_list ? "list" : "key_value", Repetition::REPEATED, children);

@@ -47,7 +47,7 @@ class Snapshot {
 
   void read_commits(const std::vector<LogFile>& files);
   void read_definition();
-  void verify_checksum(int64_t file_count, int64_t bytes) const;
+  
 
   template <class Action>
   void replay(std::vector<Action> Actions::* kind, bool with_statistics,

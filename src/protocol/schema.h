@@ -2,6 +2,7 @@
 
 // Questions about schemas, beyond the public conversions.
 
+#include <array>
 #include <functional>
 #include <optional>
 #include <span>
@@ -25,6 +26,11 @@ DataType struct_type(Schema fields);
 std::optional<DataType> primitive_type(std::string_view name);
 
 constexpr bool is_integral(TypeId id) { return id >= TypeId::Byte && id <= TypeId::Long; }
+/// The digits of the decimal that Spark gives an integral type.
+constexpr int integer_digits(TypeId id) {
+  constexpr std::array kDigits = {3, 5, 10, 20};
+  return kDigits[static_cast<int>(id) - static_cast<int>(TypeId::Byte)];
+}
 constexpr bool is_floating(TypeId id) { return id == TypeId::Float || id == TypeId::Double; }
 constexpr bool is_numeric(TypeId id) { return id >= TypeId::Byte && id <= TypeId::Decimal; }
 constexpr bool is_timestamp(TypeId id) {

@@ -33,7 +33,7 @@ bool is_widening(const DataType& from, const DataType& to) {
   if (from.id == TypeId::Void) return true;
   if (to.id == TypeId::Decimal) {
     const int whole_digits = to.precision - to.scale;
-    if (is_integral(from.id)) return whole_digits >= (from.id == TypeId::Long ? 20 : 10);
+    if (is_integral(from.id)) return whole_digits >= integer_digits(from.id);
     return from.id == TypeId::Decimal && to.scale >= from.scale &&
            whole_digits >= from.precision - from.scale;
   }

@@ -6,7 +6,7 @@ namespace deltaic {
 
 constexpr auto kTypeChangesKey = "delta.typeChanges";
 
-/// Whether the protocol lets a column change from one type to the other without a rewrite.
+/// Whether one type holds every value of the other, so that a column can change without a rewrite.
 bool is_widening(const DataType& from, const DataType& to);
 
 /// Throws if a column's history holds any other change.

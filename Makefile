@@ -1,0 +1,61 @@
+# Everything is built and installed under build/. See docs/developing.md.
+
+PYTHON ?= python3
+BUILD := $(CURDIR)/build
+VENV := $(BUILD)/venv
+CMAKE_FLAGS ?=
+PYTEST_FLAGS ?=
+CXX_FILES = $(shell find include src tests examples -name '*.cc' -o -name '*.h')
+
+export PATH := $(BUILD)/install/bin:$(VENV)/bin:$(PATH)
+export PYTHONPATH := $(BUILD)/install/python
+
+.PHONY: build demo test integration packaging bench lint format clean
+
+build: $(VENV)/done
+	cmake -S . -B $(BUILD)/dev -G Ninja -DDELTAIC_DEPS_DIR=$(BUILD)/deps -DDELTAIC_PYTHON=ON \
+	  -DDELTAIC_TESTS=ON -DPython_EXECUTABLE=$(VENV)/bin/python $(CMAKE_FLAGS) --log-level=WARNING
+	cmake --build $(BUILD)/dev
+	cmake --install $(BUILD)/dev --prefix $(BUILD)/install > /dev/null
+
+demo: build
+	examples/demo.sh
+
+test: build
+	$(BUILD)/dev/deltaic_tests
+	python -m pytest tests/python $(PYTEST_FLAGS)
+
+integration: build $(BUILD)/spark/done
+	python -m pytest tests/integration $(PYTEST_FLAGS)
+
+packaging: build
+	python -m pytest tests/packaging $(PYTEST_FLAGS)
+
+bench: build
+	python -m bench $(BENCH_FLAGS)
+
+lint: build $(BUILD)/lint/done
+	$(BUILD)/lint/bin/clang-format --dry-run --Werror $(CXX_FILES)
+	ruff check && ruff format --check
+	mypy
+	python tools/tidy.py $(BUILD)/lint/bin/clang-tidy $(BUILD)/dev
+
+format: $(BUILD)/lint/done
+	$(BUILD)/lint/bin/clang-format -i $(CXX_FILES)
+	ruff check --fix-only --quiet && ruff format --quiet
+
+clean:
+	rm -rf $(BUILD)
+
+$(VENV)/done: tools/requirements.txt
+	$(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check -r $<
+	touch $@
+
+$(BUILD)/lint/done: | $(VENV)/done
+	python tools/provision.py lint_tools $(BUILD)/lint
+	touch $@
+
+$(BUILD)/spark/done: | $(VENV)/done
+	python tools/provision.py spark $(BUILD)/spark
+	touch $@

@@ -1,0 +1,1 @@
+"""Times Deltaic beside its peers. Run it with `make bench`."""

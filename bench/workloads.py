@@ -1,0 +1,203 @@
+"""What is timed. A workload prepares its input, and returns the work and a way to judge it."""
+
+from __future__ import annotations
+
+import importlib
+import os
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import deltalake
+import polars as pl
+import pyarrow as pa
+
+from bench.data import Inputs, orders
+
+
+@dataclass
+class Try:
+    """One try of one contestant: deltaic, deltalake or polars."""
+
+    contestant: str
+    inputs: Inputs
+    target: Path
+
+    @property
+    def delta(self) -> Any:
+        """The two packages share their API."""
+        return importlib.import_module(self.contestant)
+
+    def copy(self, table: Path) -> Path:
+        return Path(shutil.copytree(table, self.target, copy_function=os.link))
+
+
+@dataclass
+class Work:
+    run: Callable[[], Any]
+    answer: Callable[[Any], object] = lambda result: result
+
+
+@dataclass
+class Workload:
+    prepare: Callable[[Try], Work]
+    title: str
+    goal: float
+    peers: tuple[str, ...]
+
+
+WORKLOADS: dict[str, Workload] = {}
+Prepare = Callable[[Try], Work]
+
+
+def workload(title: str, goal: float, polars: bool = False) -> Callable[[Prepare], Prepare]:
+    def register(prepare: Prepare) -> Prepare:
+        peers = ("deltalake", "polars") if polars else ("deltalake",)
+        WORKLOADS[prepare.__name__] = Workload(prepare, title, goal, peers)
+        return prepare
+
+    return register
+
+
+def digest(rows: Any) -> object:
+    frame = pl.DataFrame(rows)
+    lengths = frame["note"].str.len_bytes().sum()
+    return [len(frame), frame["id"].sum(), frame["customer"].sum(), lengths]
+
+
+def table_digest(path: Path) -> object:
+    """As `deltalake` reads it."""
+    return digest(deltalake.DeltaTable(path).scan(["id", "customer", "note"]).read_all())
+
+
+def _write(attempt: Try, **options: Any) -> Work:
+    frame, write = attempt.inputs.frame(), attempt.delta.write_deltalake
+    return Work(
+        lambda: write(attempt.target, frame, **options), lambda _: table_digest(attempt.target)
+    )
+
+
+@workload("Write from memory", 2)
+def write(attempt: Try) -> Work:
+    return _write(attempt)
+
+
+@workload("Write, 24 partitions", 2.5)
+def write_partitioned(attempt: Try) -> Work:
+    return _write(attempt, partition_by=["region"])
+
+
+def _read(attempt: Try, column: str | None = None, value: int = 0) -> Work:
+    path = attempt.inputs.table()
+    if attempt.contestant == "polars":
+        condition = pl.col(column) == value if column else True
+        return Work(lambda: pl.scan_delta(str(path)).filter(condition).collect(), digest)
+    table, predicate = attempt.delta.DeltaTable, f"{column} = {value}" if column else None
+    return Work(lambda: table(path).scan(predicate=predicate).read_all(), digest)
+
+
+@workload("Read everything", 1.2, polars=True)
+def read_all(attempt: Try) -> Work:
+    return _read(attempt)
+
+
+@workload("Read one row by key", 3, polars=True)
+def read_key(attempt: Try) -> Work:
+    return _read(attempt, "id", attempt.inputs.rows * 5 // 8)
+
+
+@workload("Read 1% of rows", 1.5, polars=True)
+def read_some(attempt: Try) -> Work:
+    return _read(attempt, "bucket", 7)
+
+
+@workload("Filter and group by", 1.5, polars=True)
+def group_by(attempt: Try) -> Work:
+    path = attempt.inputs.table()
+
+    def answer(rows: Any) -> object:
+        return sorted((a, b, n, str(total)) for a, b, n, total, _ in pl.DataFrame(rows).rows())
+
+    if attempt.contestant == "polars":
+        totals = [pl.len(), pl.col("price").sum(), pl.col("weight").mean()]
+        return Work(
+            lambda: (
+                pl.scan_delta(str(path))
+                .filter(pl.col("bucket") < 80)
+                .group_by("region", "status")
+                .agg(totals)
+                .collect()
+            ),
+            answer,
+        )
+    delta = attempt.delta
+    sql = (
+        "SELECT region, status, count(*), sum(price), avg(weight) FROM orders "
+        "WHERE bucket < 80 GROUP BY region, status"
+    )
+    return Work(
+        lambda: (
+            delta.QueryBuilder().register("orders", delta.DeltaTable(path)).execute(sql).read_all()
+        ),
+        answer,
+    )
+
+
+@workload("Long log: open", 20)
+def log_open(attempt: Try) -> Work:
+    path, table = attempt.inputs.long_log(), attempt.delta.DeltaTable
+    return Work(lambda: table(path).version())
+
+
+def _list(attempt: Try, checkpoint: bool) -> Work:
+    path, table = attempt.inputs.long_log(checkpoint), attempt.delta.DeltaTable
+    return Work(lambda: table(path).file_uris(), lambda files: [len(files), min(files)])
+
+
+@workload("Long log: list files", 4)
+def log_list(attempt: Try) -> Work:
+    return _list(attempt, checkpoint=True)
+
+
+@workload("Long log: list files, no checkpoint", 5)
+def log_list_json(attempt: Try) -> Work:
+    return _list(attempt, checkpoint=False)
+
+
+def _file_count(path: Path) -> int:
+    return len(deltalake.DeltaTable(path).file_uris())
+
+
+@workload("Long log: append one row", 30)
+def log_append(attempt: Try) -> Work:
+    path, row, delta = attempt.copy(attempt.inputs.long_log()), orders(1), attempt.delta
+    # So that neither contestant's commit is the one that checkpoints.
+    (path / "_delta_log" / f"{1000:020}.json").write_text('{"commitInfo":{}}')
+    return Work(
+        lambda: delta.write_deltalake(path, row, mode="append"), lambda _: _file_count(path)
+    )
+
+
+@workload("Long log: checkpoint", 2)
+def log_checkpoint(attempt: Try) -> Work:
+    path, table = attempt.copy(attempt.inputs.long_log()), attempt.delta.DeltaTable
+    (path / "_delta_log" / "_last_checkpoint").unlink()
+    return Work(lambda: table(path).create_checkpoint(), lambda _: _file_count(path))
+
+
+@workload("300 one-row commits", 8)
+def commits(attempt: Try) -> Work:
+    rows, write = [orders(1, i) for i in range(300)], attempt.delta.write_deltalake
+    return Work(
+        lambda: [write(attempt.target, row, mode="append") for row in rows],
+        lambda _: table_digest(attempt.target),
+    )
+
+
+def warm_up() -> None:
+    """Start what every contestant shares, so that none is charged for it."""
+    import arro3.core
+
+    pl.DataFrame(arro3.core.Table.from_arrow(pa.table({"a": [1]})))

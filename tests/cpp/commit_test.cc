@@ -1,0 +1,105 @@
+// Commits against a store that fails in the ways a remote one can.
+#include <arrow/array.h>
+#include <arrow/record_batch.h>
+#include <arrow/table.h>
+#include <doctest/doctest.h>
+
+#include "base/scratch_folder.h"
+#include "deltaic/deltaic.h"
+#include "log/snapshot.h"
+#include "ops/write.h"
+#include "protocol/arrow_types.h"
+#include "storage/store.h"
+
+namespace deltaic {
+namespace {
+
+enum class Fault : uint8_t { ReplyLost, RepeatRefused, RequestLost, Refused, ReplyLostAndUnreadable };
+
+class FaultyStore final : public Store {
+ public:
+  FaultyStore(const std::string& root, Fault fault) : real_(open_store(root)), fault_(fault) {}
+
+  [[nodiscard]] std::string locate(std::string_view path) const override { return real_->locate(path); }
+  [[nodiscard]] std::vector<std::string> list(std::string_view folder, std::string_view from) const override { return real_->list(folder, from); }
+  [[nodiscard]] std::optional<FileInfo> stat(std::string_view path) const override { return real_->stat(path); }
+  std::unique_ptr<FileSink> create(std::string_view path) override { return real_->create(path); }
+  void put(std::string_view path, std::span<const BufferPtr> parts) override { real_->put(path, parts); }
+  void remove(std::string_view path) override { real_->remove(path); }
+
+  [[nodiscard]] std::shared_ptr<arrow::io::RandomAccessFile> open(std::string_view path) const override {
+    if (is_down_) throw Error(ErrorCode::Storage, "down");
+    return real_->open(path);
+  }
+
+  bool put_if_absent(std::string_view path, std::span<const BufferPtr> parts) override {
+    if (fault_ == Fault::Refused) throw Error(ErrorCode::Storage, "no space");
+    if (fault_ != Fault::RequestLost) real_->put_if_absent(path, parts);
+    if (fault_ == Fault::RepeatRefused) return false;
+    is_down_ = fault_ == Fault::ReplyLostAndUnreadable;
+    throw Error(ErrorCode::CommitUnknown, "timeout");
+  }
+
+ private:
+  std::shared_ptr<Store> real_;
+  Fault fault_;
+  bool is_down_ = false;
+};
+
+struct Outcome {
+  std::optional<ErrorCode> error;
+  int64_t rows = 0;
+  int64_t data_files = 0;
+};
+
+Batch one_row() {
+  const std::optional<Value> value = Int128{61};
+  const ArrayPtr column = make_array({TypeId::Long}, {&value, 1});
+  return arrow::RecordBatch::Make(arrow::schema({{"n", column->type()}}), 1, {column});
+}
+
+/// Appends a row to a table of one row.
+Outcome append_with(Fault fault) {
+  const ScratchFolder folder;
+  const std::string root = folder.path();
+  write_table(root, one_row());
+  const auto store = std::make_shared<FaultyStore>(root, fault);
+  Outcome outcome;
+  try {
+    write(store, Snapshot::load(store, {}), one_row(), {.mode = SaveMode::Append}, {});
+  } catch (const Error& error) {
+    outcome.error = error.code();
+  }
+  outcome.rows = Table::open(root).scan().to_table()->num_rows();
+  outcome.data_files = std::ssize(open_store(root)->list("", "part"));
+  return outcome;
+}
+
+TEST_CASE("a commit that landed is recognised") {
+  for (const Fault fault : {Fault::ReplyLost, Fault::RepeatRefused}) {
+    const Outcome outcome = append_with(fault);
+    CHECK(!outcome.error);
+    CHECK(outcome.rows == 2);
+  }
+}
+
+TEST_CASE("an unknown outcome is reported, and its files stay") {
+  const Outcome landed = append_with(Fault::ReplyLostAndUnreadable);
+  CHECK(landed.error == ErrorCode::CommitUnknown);
+  CHECK(landed.rows == 2);
+
+  const Outcome lost = append_with(Fault::RequestLost);
+  CHECK(lost.error == ErrorCode::CommitUnknown);
+  CHECK(lost.rows == 1);
+  CHECK(lost.data_files == 2);
+}
+
+TEST_CASE("a refused commit leaves nothing behind") {
+  const Outcome outcome = append_with(Fault::Refused);
+  CHECK(outcome.error == ErrorCode::Storage);
+  CHECK(outcome.rows == 1);
+  CHECK(outcome.data_files == 1);
+}
+
+}  // namespace
+}  // namespace deltaic

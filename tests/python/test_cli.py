@@ -1,0 +1,92 @@
+import json
+import os
+import pty
+import subprocess
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from support import append, cli, every_type, rows, tuples, unordered
+
+
+@pytest.fixture
+def table(path):
+    Path("a.csv").write_text("id,name\n1,Ada\n2,\n")
+    Path("b.jsonl").write_text('{"name": "Bo, Jr", "id": 3}\n')
+    assert "2 rows" in cli("import", "a.csv", path).stderr
+    cli("import", "b.jsonl", path, "--mode", "append")
+    return path
+
+
+def test_read(table):
+    assert cli("read", table).stdout == 'id,name\n1,Ada\n2,\n3,"Bo, Jr"\n'
+    assert cli("read", table, "--version", 0, "--columns", "id").stdout == "id\n1\n2\n"
+    result = cli("read", table, "--where", "id % 2 = 1", "--limit", 1, "--format", "json")
+    assert json.loads(result.stdout) == {"id": 1, "name": "Ada"}
+
+
+def test_sql_runs_each_statement(table):
+    script = f"SELECT count(*) AS n FROM delta.`{table}`; SELECT max(id) AS m FROM csv.`a.csv`;"
+    assert cli("sql", script).stdout == cli("sql", "-f", "-", input=script).stdout == "n\n3\nm\n2\n"
+
+
+def test_describe_and_history(table):
+    detail = json.loads(cli("describe", table, "--format", "json").stdout)
+    assert (detail["version"], detail["numRows"], detail["numFiles"]) == (1, 3, 2)
+    assert "bigint" in cli("describe", table, "--format", "table").stdout
+    lines = cli("history", table, "--format", "json").stdout.splitlines()
+    assert [json.loads(line)["version"] for line in lines] == [1, 0]
+
+
+def test_every_type_through_files(path, tmp_path):
+    append(path, every_type())
+    cli("read", path, "-o", "all.parquet")
+    cli("read", path, "-o", "all.arrow")
+    cli("import", "all.parquet", tmp_path / "copy", "--partition-by", "flag,day")
+    expected = unordered(tuples(every_type()))
+    assert unordered(tuples(pq.read_table("all.parquet"))) == expected
+    assert unordered(tuples(pa.ipc.open_file("all.arrow").read_all())) == expected
+    assert unordered(rows(tmp_path / "copy")) == expected
+
+
+def test_the_machines_zone_does_not_matter(path):
+    Path("t.csv").write_text("p,t\n2030-07-01T23:30:00Z,2030-07-02 05:00:00+05:30\n")
+    cli("import", "t.csv", path, "--partition-by", "p", env={**os.environ, "TZ": "Asia/Kolkata"})
+    query = f"SELECT p = t AS same, hour(p) AS h, CAST(t AS STRING) AS s FROM delta.`{path}`"
+    result = cli("sql", query, env={**os.environ, "TZ": "America/Lima"})
+    assert result.stdout == "same,h,s\ntrue,23,2030-07-01 23:30:00\n"
+    assert rows(path) == [(datetime(2030, 7, 1, 23, 30, tzinfo=UTC),) * 2]
+
+
+def test_a_terminal_gets_a_table_without_control_characters(path):
+    append(path, {"text": ["\x1b[2J"]})
+    controller, terminal = pty.openpty()
+    subprocess.run(["deltaic", "read", path], stdout=terminal, check=True)
+    shown = os.read(controller, 4096).decode()
+    assert "│ \\x1b[2J │" in shown
+
+
+def test_a_reader_that_leaves_is_no_failure(path):
+    append(path, {"n": range(1_000_000)})
+    script = 'set -o pipefail; deltaic read "$0" | head -2'
+    assert subprocess.check_output(["bash", "-c", script, path], text=True) == "n\n0\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "message"),
+    [
+        (["read"], 2, "TABLE"),
+        (["read", "./table", "--columns", "nme"], 2, "Did you mean 'name'"),
+        (["read", "./table", "--version", "7"], 1, "latest is 1"),
+        (["read", "table"], 2, "./table"),
+        (["import", "a.csv", "./table"], 1, "already exists"),
+        (["import", "none.csv", "./other"], 1, "none.csv"),
+        (["sql", "SELECT 1 +"], 1, "line 1, position 11"),
+    ],
+)
+def test_failures(table, arguments, status, message):
+    result = cli(*arguments, status=status)
+    assert message in result.stderr
+    assert result.stdout == ""

@@ -1,0 +1,211 @@
+import json
+import random
+import struct
+from datetime import UTC, datetime
+from decimal import Decimal
+
+import deltalake
+import duckdb
+import pyarrow as pa
+import pyarrow.dataset
+import pytest
+from support import (
+    OTHERS,
+    SCALARS,
+    add_file,
+    append,
+    commit,
+    definition,
+    edit_actions,
+    every_type,
+    rows,
+    tuples,
+    unordered,
+    values,
+)
+
+import deltaic
+from deltaic import DeltaTable, WriterProperties
+
+
+def log_bounds(path, low, high):
+    text = f'{{"numRecords":1,"minValues":{{"n":{low}}},"maxValues":{{"n":{high}}}}}'
+    edit_actions(path, 0, "add", lambda add: add.update(stats=text))
+
+
+def test_large_decimal_bounds_keep_their_digits(path):
+    append(path, {"n": pa.array([Decimal(123456789012345679)], pa.decimal128(18, 0))})
+    assert len(rows(path, "n = 123456789012345679")) == 1
+    log_bounds(path, "1.2345678901234568e17", "1.2345678901234568e17")
+    assert len(rows(path, "n = 123456789012345679")) == 1
+
+
+@pytest.mark.parametrize("bound", ["742", "742.0", "7420", '"junk"'])
+def test_an_odd_bound_does_not_fail_a_read(path, bound):
+    append(path, {"n": pa.array([Decimal(742)], pa.decimal128(3, 0))})
+    log_bounds(path, bound, bound)
+    DeltaTable(path).create_checkpoint()
+    assert values(path, "n = 742") == [742]
+
+
+def test_bounds_in_exponent_form(path):
+    append(path, {"n": pa.array([Decimal(0), Decimal("3E-10")], pa.decimal128(20, 10))})
+    log_bounds(path, "0E-10", "3E-10")
+    assert values(path, "n > 0") == [Decimal("3E-10")]
+
+
+def test_a_timestamp_maximum_is_widened(path):
+    append(path, {"t": [datetime(2031, 3, 9, 8, 15, 30, 250900, UTC)]})
+    for _ in range(2):
+        assert len(rows(path, "t > '2031-03-09 08:15:30.250400Z'")) == 1
+        DeltaTable(path).create_checkpoint()
+
+
+def test_a_finite_maximum_does_not_hide_nan(path):
+    stats = json.dumps({"numRecords": 2, "minValues": {"x": 2.0}, "maxValues": {"x": 2.0}})
+    file = add_file(path, "a", pa.table({"x": [2.0, float("nan")]}), {"stats": stats})
+    commit(path, 0, *definition({"x": "double"}), file)
+    assert repr(values(path, "x > 50")) == "[nan]"
+
+
+def test_is_null_keeps_mixed_files(path):
+    for numbers in ([7, None], [None], [9]):
+        append(path, {"n": pa.array(numbers, pa.int64())})
+    assert values(path, "n IS NULL") == [None, None]
+    assert len(DeltaTable(path).file_uris(file_pruning_predicate="n IS NULL")) == 2
+
+
+def test_a_foreign_decimal_partition(path):
+    file = add_file(path, "a", pa.table({"n": [1]}), {"partitionValues": {"p": "4.2"}})
+    commit(path, 0, *definition({"n": "long", "p": "decimal(6,3)"}, partitions=["p"]), file)
+    assert rows(path, "p = 4.2") == [(1, Decimal("4.200"))]
+
+
+def test_partition_filters_after_a_checkpoint(path):
+    append(path, {"n": [1, 2, 3], "p": ["ash", "elm", "fir"]}, partition_by="p")
+    DeltaTable(path).create_checkpoint()
+    assert values(path, "p <> 'elm'") == [1, 3]
+    assert DeltaTable(path).partitions([("p", "in", ["ash", "yew"])]) == [{"p": "ash"}]
+
+
+def test_int96_timestamps_reach_far(path):
+    times = [datetime(9000, 1, 1, tzinfo=UTC), datetime(2030, 1, 1, tzinfo=UTC)]
+    old = add_file(path, "a", pa.table({"t": times[:1]}), use_deprecated_int96_timestamps=True)
+    commit(path, 0, *definition({"t": "timestamp"}), old, add_file(path, "b", pa.table({"t": times[1:]})))
+    assert values(path) == sorted(times)
+
+
+def inline_vector(positions):
+    """A Roaring bitmap with one array container, in Z85."""
+    count = len(positions)
+    payload = struct.pack(f"<IQIIIHHI{count}H", 1681511377, 1, 0, 12346, 1, 0, count - 1, 16, *positions)
+    digits = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ.-:+=^!/*?&<>()[]{}@%$#"
+    groups = struct.iter_unpack(">I", payload + bytes(-len(payload) % 4))
+    text = "".join(digits[group // 85**power % 85] for (group,) in groups for power in range(4, -1, -1))
+    return {"storageType": "i", "pathOrInlineDv": text, "sizeInBytes": len(payload), "cardinality": count}
+
+
+def test_deletion_vectors_count_skipped_row_groups(path):
+    vector = {"deletionVector": inline_vector([1, 9])}
+    file = add_file(path, "a", pa.table({"id": range(12)}), vector, row_group_size=4)
+    commit(path, 0, *definition({"id": "long"}, ["deletionVectors"]), file)
+    assert values(path, "id >= 8") == values(path, "id + 0 >= 8") == [8, 10, 11]
+    assert DeltaTable(path).count() == 10
+    ((_, live),) = tuples(DeltaTable(path).deletion_vectors())
+    assert [row for row in range(12) if not live[row]] == [1, 9]
+
+
+def test_a_shredded_variant_is_put_together(path):
+    names = b"\x01\x01\x00\x01a"
+    field = pa.struct([("value", pa.binary()), ("typed_value", pa.int8())])
+    kind = [("metadata", pa.binary()), ("value", pa.binary()), ("typed_value", pa.struct([("a", field)]))]
+    stored = [
+        {"metadata": names, "typed_value": {"a": {"typed_value": 7}}},
+        {"metadata": names, "value": b"\x04"},
+    ]
+    file = add_file(path, "a", pa.table({"v": pa.array(stored, pa.struct(kind))}))
+    commit(path, 0, *definition({"v": "variant"}, ["variantType", "variantShredding"]), file)
+    found = [row[0]["value"] for row in tuples(DeltaTable(path).scan())]
+    assert found == [b"\x02\x01\x00\x00\x02\x0c\x07", b"\x04"]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"data_page_version": "2.0", "compression": "zstd", "write_page_checksum": True},
+        {"use_dictionary": False, "compression": "none"},
+        {"use_dictionary": False, "column_encoding": {"id": "DELTA_BINARY_PACKED", "text": "DELTA_BYTE_ARRAY"}},
+        {"store_decimal_as_integer": True, "write_page_index": True, "dictionary_pagesize_limit": 64},
+    ],
+)
+def test_other_writers_encodings(path, options):
+    data = pa.concat_tables([every_type(4 * i) for i in range(1000)])
+    append(path, data.slice(0, 0))
+    commit(path, 1, add_file(path, "a", data, data_page_size=200, write_batch_size=50, **options))
+    assert unordered(rows(path)) == unordered(tuples(data))
+    picked = range(1, 4000, 97)
+    where = f"id IN ({', '.join(map(str, picked))})"
+    assert unordered(rows(path, where)) == unordered(tuples(data.take(list(picked))))
+
+
+def literal(kind, value):
+    if pa.types.is_floating(kind):
+        return f"CAST('{value}' AS DOUBLE)" if value != value or abs(value) > 1e30 else f"{value:e}"
+    if pa.types.is_string(kind) or pa.types.is_temporal(kind):
+        return f"'{value}'"
+    return str(value)
+
+
+def random_condition(generator, depth=0):
+    if depth < 2 and generator.random() < 0.5:
+        parts = [random_condition(generator, depth + 1) for _ in range(2)]
+        return generator.choice(["({} AND {})", "({} OR {})", "NOT ({} AND {})"]).format(*parts)
+    columns = SCALARS | {"id": (pa.int64(), range(6000)), "point.x": (pa.int32(), [0, 1])}
+    name = generator.choice([*columns, "id", "id"])
+    kind, samples = columns[name]
+    first, second = (literal(kind, generator.choice(samples)) for _ in range(2))
+    tests = [f"{op} {first}" for op in ("=", "<>", "<", "<=", ">", ">=")]
+    tests += ["IS NULL", "IS NOT NULL", f"IN ({first}, {second})", f"NOT IN ({first}, {second})"]
+    tests += [f"BETWEEN {first} AND {second}", f"NOT BETWEEN {first} AND {second}"]
+    return f"{name} {generator.choice(tests)}"
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_filters_agree_with_duckdb(path, seed):
+    generator = random.Random(seed)
+    columns = {"id": pa.array(range(6000))}
+    for name, (kind, samples) in (SCALARS | OTHERS).items():
+        # In runs, so that pages and row groups differ in their bounds.
+        run = generator.choice([1, 150, 1500])
+        picks = [generator.choice([*samples, None]) for _ in range(6000 // run)]
+        columns[name] = pa.array([pick for pick in picks for _ in range(run)], kind)
+    data = pa.table(columns)
+    sizes = WriterProperties(data_page_row_count_limit=100, max_row_group_size=2100)
+    write = deltaic.write_deltalake if seed < 3 else deltalake.write_deltalake
+    for part in (data.slice(0, 4500), data.slice(4500)):
+        options = {"writer_properties": sizes} if seed < 3 else {}
+        write(path, part, mode="append", partition_by=[None, "cents", "instant", None][seed], **options)
+    judge = duckdb.connect()
+    judge.execute("SET TimeZone = 'UTC'; CREATE TABLE t AS FROM data; PRAGMA disable_optimizer")
+    for _ in range(60):
+        where = random_condition(generator)
+        expected = [n for (n,) in judge.sql(f"SELECT id FROM t WHERE {where} ORDER BY id").fetchall()]
+        scanned = DeltaTable(path).scan(["id"], where)
+        queried = deltaic.sql(f"SELECT id FROM delta.`{path}` WHERE {where}")
+        for result in (scanned, queried):
+            assert sorted(pa.table(result)["id"].to_pylist()) == expected, where
+
+
+def test_the_compatible_readers_agree_with_deltalake(path):
+    append(path, {"n": [1, 2, 3], "s": ["a", "b", None], "p": ["x", "y", None]}, partition_by="p")
+    calls = [
+        lambda table: tuples(table.to_pyarrow_table(columns=["s", "n"], filters=[("n", ">", 1)])),
+        lambda table: tuples(table.to_pyarrow_table(filters=pyarrow.dataset.field("p") == "y")),
+        lambda table: tuples(table.to_pyarrow_dataset().to_table()),
+        lambda table: table.to_pandas(columns=["n"]).to_dict("records"),
+        lambda table: table.file_uris(),
+        lambda table: [table.schema().to_json(), table.table_uri, table.metadata().id],
+        lambda table: [sorted(row.items()) for row in pa.table(table.get_add_actions(True)).to_pylist()],
+    ]
+    for call in calls:
+        assert unordered(call(DeltaTable(path))) == unordered(call(deltalake.DeltaTable(path)))
