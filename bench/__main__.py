@@ -1,4 +1,4 @@
-"""Time Deltaic beside its peers, each try in a new process, and print a Markdown table."""
+"""Time Deltaic beside its peers, each in a process of its own. Pairs are peer / Deltaic."""
 
 from __future__ import annotations
 
@@ -13,22 +13,25 @@ from typing import Any
 from bench.workloads import WORKLOADS
 
 HEADER = """\
-| Workload | Fastest peer | Peer, ms | Deltaic, ms | Ratio | Goal | CPU, ms | Added memory, MB |
+| Workload | Fastest peer | Best, ms | Ratio | Goal | First try, ms | CPU, ms | Added memory, MB |
 |---|---|--:|--:|--:|--:|--:|--:|"""
 
 
-def measure(name: str, contestant: str, options: argparse.Namespace) -> dict[str, Any]:
-    arguments = [name, contestant, str(options.folder), str(options.rows)]
+def measure(name: str, who: str, tries: int, options: argparse.Namespace) -> list[dict[str, Any]]:
+    arguments = [name, who, str(options.folder), str(options.rows), str(tries)]
     output = subprocess.check_output([sys.executable, "-m", "bench.measure", *arguments])
-    return dict(json.loads(output))
+    return list(json.loads(output))
+
+
+def pair(figure: str, theirs: dict[str, Any], ours: dict[str, Any]) -> str:
+    return f"{theirs[figure]:,.0f} / {ours[figure]:,.{0 if ours[figure] >= 10 else 1}f}"
 
 
 def compare(name: str, options: argparse.Namespace) -> float:
     workload = WORKLOADS[name]
-    tries: dict[str, list[dict[str, Any]]] = {who: [] for who in (*workload.peers, "deltaic")}
-    for _ in range(options.tries):
-        for contestant, figures in tries.items():
-            figures.append(measure(name, contestant, options))
+    measure(name, "deltaic", 1, options)  # Makes the inputs, and brings them into the page cache.
+    contestants = (*workload.peers, "deltaic")
+    tries = {who: measure(name, who, options.tries, options) for who in contestants}
     answers = {who: [one["answer"] for one in figures] for who, figures in tries.items()}
     if any(given != answers["deltaic"] for given in answers.values()):
         sys.exit(f"The answers to {name} differ: {answers}")
@@ -37,9 +40,10 @@ def compare(name: str, options: argparse.Namespace) -> float:
     fastest = min(workload.peers, key=lambda who: best[who]["wall_ms"])
     ours, theirs = best["deltaic"], best[fastest]
     ratio = float(theirs["wall_ms"] / ours["wall_ms"])
-    cells = [workload.title, fastest, f"{theirs['wall_ms']:,.0f}", f"{ours['wall_ms']:,.1f}"]
-    cells += [f"{ratio:.1f}", f"{workload.goal:g}"]
-    cells += [f"{theirs[key]:,.0f} / {ours[key]:,.0f}" for key in ("cpu_ms", "added_mb")]
+    firsts = tries[fastest][0], tries["deltaic"][0]
+    cells = [workload.title, fastest, pair("wall_ms", theirs, ours), f"{ratio:.1f}"]
+    cells += [f"{workload.goal:g}", pair("wall_ms", *firsts), pair("cpu_ms", theirs, ours)]
+    cells += [pair("added_mb", *firsts)]
     print(f"| {' | '.join(cells)} |", flush=True)
     if options.sizes and ours["written_mb"]:
         print(f"  Parquet, MB: {theirs['written_mb']:.1f} / {ours['written_mb']:.1f}")
@@ -50,7 +54,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="bench", description=__doc__)
     parser.add_argument("names", nargs="*", help=f"parts of these names: {', '.join(WORKLOADS)}")
     parser.add_argument("--rows", type=int, default=6_000_000)
-    parser.add_argument("--tries", type=int, default=3)
+    parser.add_argument("--tries", type=int, default=5)
     parser.add_argument("--sizes", action="store_true", help="also print the tables' sizes")
     parser.add_argument("--folder", type=Path, default=Path("build/bench"), help="for the inputs")
     options = parser.parse_args()

@@ -18,7 +18,22 @@ import pyarrow.parquet
 FILES = 12
 LOG_COMMITS = 1000
 FILES_PER_COMMIT = 100
-WORDS = "amber birch cedar delta ember fjord grove heron islet jade kelp lotus maple nook".split()
+WORDS = [
+    "amber",
+    "birch",
+    "cedar",
+    "delta",
+    "ember",
+    "fjord",
+    "grove",
+    "heron",
+    "islet",
+    "jade",
+    "kelp",
+    "lotus",
+    "maple",
+    "nook",
+]
 
 
 def _pick(random: np.random.Generator, choices: list[str], rows: int) -> pa.Array:

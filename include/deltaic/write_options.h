@@ -33,7 +33,7 @@ struct ParquetOptions {
   int64_t row_group_rows = 1 << 20;
   int64_t page_rows = 20'480;
   int64_t page_bytes = 1 << 20;
-  int64_t dictionary_bytes = 1 << 20;  ///< 0 turns dictionaries off.
+  int64_t dictionary_bytes = 2 << 20;  ///< 0 turns dictionaries off.
 };
 
 struct CommitOptions {

@@ -55,8 +55,7 @@ const Protocol& Table::protocol() const { return snapshot_->definition().protoco
 const Settings& Table::settings() const { return snapshot_->settings(); }
 
 BatchStream Table::scan(const ScanOptions& options) const {
-  ScanRequest request{.strings =
-                          options.string_views ? StringLayout::Views : StringLayout::Offsets};
+  ScanRequest request{.layout = options.string_views ? Layout::Views : Layout::Offsets};
   for (const std::string& name : options.columns.value_or(field_names(schema()))) {
     const size_t column = require_field(schema(), name);
     if (std::ranges::count(request.columns, column) > 0)

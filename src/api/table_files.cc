@@ -93,7 +93,7 @@ BatchStream Table::deletion_vectors() const {
   });
   const auto output = to_arrow({{"filepath", {TypeId::String}, false},
                                 {"selection_vector", array_type({TypeId::Boolean}, false), false}},
-                               StringLayout::Offsets);
+                               Layout::Offsets);
   return {
       output, [output, vectors, store = snapshot_->store()]() mutable -> Batch {
         if (vectors.empty()) return nullptr;
@@ -103,7 +103,7 @@ BatchStream Table::deletion_vectors() const {
         for (const uint32_t row : load_deleted_rows(*store, vector)->within(0, std::ssize(live)))
           live[row] = false;
         const auto flags = std::make_shared<arrow::BooleanBuilder>();
-        arrow::ListBuilder lists(arrow::default_memory_pool(), flags, output->field(1)->type());
+        arrow::ListBuilder lists(memory_pool(), flags, output->field(1)->type());
         check(lists.Append());
         check(flags->AppendValues(live));
         const std::optional<Value> location = "file://" + encode_path(store->locate(path));

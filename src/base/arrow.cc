@@ -2,6 +2,8 @@
 
 #include <arrow/array.h>
 #include <arrow/compute/api_vector.h>
+#include <arrow/compute/cast.h>
+#include <arrow/compute/exec.h>
 #include <arrow/record_batch.h>
 #include <arrow/util/bitmap_ops.h>
 
@@ -73,11 +75,13 @@ std::shared_ptr<arrow::ArrayData> views_as_bytes(const arrow::ArrayData& data) {
   return result;
 }
 
-std::shared_ptr<arrow::ArrayData> bytes_as_views(const arrow::ArrayData& data, const arrow::ArrayData& original) {
+std::shared_ptr<arrow::ArrayData> bytes_as_views(const arrow::ArrayData& data,
+                                                 const arrow::ArrayData& original) {
   auto result = data.Copy();
   result->type = original.type;
   if (arrow::is_binary_view_like(original.type->id())) {
-    result->buffers.insert(result->buffers.end(), original.buffers.begin() + 2, original.buffers.end());
+    result->buffers.insert(result->buffers.end(), original.buffers.begin() + 2,
+                           original.buffers.end());
   }
   for (size_t i = 0; i < data.child_data.size(); ++i) {
     result->child_data[i] = bytes_as_views(*data.child_data[i], *original.child_data[i]);
@@ -104,18 +108,28 @@ arrow::Status to_status(const Error& error) {
   return {arrow::StatusCode::IOError, error.what(), std::make_shared<ErrorDetail>(error.code())};
 }
 
-BufferPtr allocate(int64_t bytes) { return unwrap(arrow::AllocateBuffer(bytes)); }
+BufferPtr allocate(int64_t bytes) { return unwrap(arrow::AllocateBuffer(bytes, memory_pool())); }
 
 ArrayPtr take(const ArrayPtr& array, const ArrayPtr& indexes) {
   const ArrayPtr plain = arrow::MakeArray(views_as_bytes(*array->data()));
-  const auto taken = unwrap(arrow::compute::Take(*plain, *indexes))->data();
+  arrow::compute::ExecContext context(memory_pool());
+  const auto taken =
+      unwrap(arrow::compute::Take(*plain, *indexes, arrow::compute::TakeOptions(), &context))
+          ->data();
   return arrow::MakeArray(bytes_as_views(*taken, *array->data()));
+}
+
+arrow::Result<ArrayPtr> cast_array(const arrow::Array& array, const ArrowType& type,
+                                   const arrow::compute::CastOptions& options) {
+  arrow::compute::ExecContext context(memory_pool());
+  return arrow::compute::Cast(array, type, options, &context);
 }
 
 BufferPtr own_validity(const arrow::Array& array) {
   if (array.null_count() == 0) return nullptr;
   if (array.offset() == 0) return array.null_bitmap();
-  return unwrap(arrow::internal::CopyBitmap(arrow::default_memory_pool(), array.null_bitmap_data(), array.offset(), array.length()));
+  return unwrap(arrow::internal::CopyBitmap(memory_pool(), array.null_bitmap_data(), array.offset(),
+                                            array.length()));
 }
 
 }  // namespace deltaic

@@ -9,7 +9,12 @@
 #include <memory>
 #include <string_view>
 
+#include "base/memory_pool.h"
 #include "deltaic/error.h"
+
+namespace arrow::compute {
+class CastOptions;
+}
 
 namespace deltaic {
 
@@ -41,6 +46,10 @@ inline std::string_view view_of(const arrow::Buffer& buffer) {
 
 /// About how much memory the batch's own rows take, even if it is a slice of a larger one.
 int64_t batch_bytes(const arrow::RecordBatch& batch);
+
+/// Arrow's cast, with memory from Deltaic's pool.
+arrow::Result<ArrayPtr> cast_array(const arrow::Array& array, const ArrowType& type,
+                                   const arrow::compute::CastOptions& options);
 
 /// The rows of `array` at `indexes`, an array of integers.
 ArrayPtr take(const ArrayPtr& array, const ArrayPtr& indexes);

@@ -56,8 +56,8 @@ void write_text(BatchStream& rows, bool as_csv, const Sink& sink, const Settings
 void write_parquet(BatchStream& rows, const Sink& sink) {
   const auto properties =
       parquet::WriterProperties::Builder().compression(arrow::Compression::SNAPPY)->build();
-  const auto writer = unwrap_output(parquet::arrow::FileWriter::Open(
-      *rows.schema(), arrow::default_memory_pool(), sink, properties));
+  const auto writer = unwrap_output(
+      parquet::arrow::FileWriter::Open(*rows.schema(), memory_pool(), sink, properties));
   try {
     while (const Batch batch = rows.next()) check_output(writer->WriteRecordBatch(*batch));
   } catch (...) {

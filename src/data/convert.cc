@@ -36,8 +36,6 @@ void check_types(const DataType& from, const DataType& to, const std::string& co
   }
 }
 
-
-
 class Converter {
  public:
   explicit Converter(const ConvertRules& rules) : rules_(rules) {}
@@ -73,7 +71,7 @@ class Converter {
 
  private:
   [[nodiscard]] ArrowType arrow_type(const DataType& type) const {
-    return to_arrow(type, rules_.strings.value_or(StringLayout::Offsets));
+    return to_arrow(type, rules_.layout.value_or(Layout::Offsets));
   }
 
   [[nodiscard]] ArrayPtr nulls(const DataType& type, int64_t length) const {
@@ -112,10 +110,10 @@ class Converter {
                                       const std::string& column) const {
     if (array->type_id() == Type::LIST_VIEW) {
       array = unwrap(arrow::ListArray::FromListView(
-          static_cast<const arrow::ListViewArray&>(*array), arrow::default_memory_pool()));
+          static_cast<const arrow::ListViewArray&>(*array), memory_pool()));
     } else if (array->type_id() == Type::LARGE_LIST_VIEW) {
       array = unwrap(arrow::LargeListArray::FromListView(
-          static_cast<const arrow::LargeListViewArray&>(*array), arrow::default_memory_pool()));
+          static_cast<const arrow::LargeListViewArray&>(*array), memory_pool()));
     }
     if (type.id == TypeId::Array && array->type_id() != Type::LIST) {
       array = unwrap(arrow::compute::Cast(*array, arrow::list(array->type()->field(0))));
@@ -150,13 +148,13 @@ class Converter {
     if (array->type()->Equals(*target)) return array;
     const DataType source =
         schema_from_arrow(arrow::Schema({arrow::field(column, array->type())}))[0].type;
-    if (is_bytes(type.id) && source.id == type.id && !rules_.strings &&
+    if (is_bytes(type.id) && source.id == type.id && !rules_.layout &&
         array->type_id() != Type::FIXED_SIZE_BINARY) {
       return array;
     }
     if (!is_convertible(source.id, type.id)) mismatch(*array, type, column);
     const auto cast = [&](const ArrayPtr& from, const ArrowType& to, const CastOptions& options) {
-      auto result = arrow::compute::Cast(*from, to, options);
+      auto result = cast_array(*from, to, options);
       if (result.ok()) return *std::move(result);
       fail(ErrorCode::SchemaMismatch, "Column '{}' has a value that does not fit {}: {}", column,
            to_string(type), result.status().message());

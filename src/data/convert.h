@@ -7,7 +7,7 @@ namespace deltaic {
 
 struct ConvertRules {
   ColumnMapping mapping = ColumnMapping::None;  ///< How a struct's fields are matched.
-  std::optional<StringLayout> strings;          ///< By default strings keep their layout.
+  std::optional<Layout> layout;                 ///< By default strings keep their layout.
   bool truncate_timestamps = false;
 };
 

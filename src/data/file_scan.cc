@@ -51,6 +51,7 @@ class FileScan {
     const parquet::arrow::SchemaField* stored = nullptr;
     std::optional<Value> constant;
     std::unique_ptr<ColumnReader> reader;
+    bool keeps_dictionary = false;
     ArrayPtr repeated;  ///< A run of the constant, to slice.
     ArrayPtr whole;     ///< The current batch's rows, if the filter has decoded them.
   };
@@ -67,8 +68,10 @@ class FileScan {
         columns_[column].stored = file_.find(table_.schema, {column}, table_.mapping);
       }
     }
+    for (const size_t column : request_.dictionaries) columns_[column].keeps_dictionary = true;
     for (const ColumnPath& path : filtered) {
-      const Column& column = columns_[path[0]];
+      Column& column = columns_[path[0]];
+      column.keeps_dictionary = false;
       const auto* stored =
           column.stored != nullptr ? file_.find(table_.schema, path, table_.mapping) : nullptr;
       filter_columns_.push_back({path, &field_at(table_.schema, path).type, stored,
@@ -108,13 +111,17 @@ class FileScan {
       const ArrayPtr& whole = columns_[column].whole;
       arrays[i] = whole && rows.size() > 0
                       ? convert(select_rows(whole, rows), table_.schema[column],
-                                {.strings = request_.strings})
-                      : read_column(column, rows, request_.strings);
+                                {.layout = request_.layout})
+                      : read_column(column, rows, request_.layout);
     };
     (request_.helpers != nullptr && rows.size() > 0 ? *request_.helpers : ThreadPool::with(1))
         .for_each(arrays.size(), fill);
     for (Column& column : columns_) column.whole = nullptr;
-    return arrow::RecordBatch::Make(context_->output, rows.size(), std::move(arrays));
+    auto schema = context_->output;
+    for (int i = 0; !request_.dictionaries.empty() && i < schema->num_fields(); ++i) {
+      schema = unwrap(schema->SetField(i, schema->field(i)->WithType(arrays[i]->type())));
+    }
+    return arrow::RecordBatch::Make(schema, rows.size(), std::move(arrays));
   }
 
   /// Narrows `rows` to those that are live and pass the filter.
@@ -124,8 +131,9 @@ class FileScan {
     if (task_.all_rows_match && deleted.empty()) return;
     const auto lookup = [&](size_t index) {
       Column& column = columns_[index];
-      if (column.stored == nullptr) return read_column(index, rows, request_.strings);
-      if (!column.whole) column.whole = read_column(index, rows, StringLayout::Views);
+      if (column.stored == nullptr)
+        return convert(read_column(index, rows, request_.layout), table_.schema[index], {});
+      if (!column.whole) column.whole = read_column(index, rows, Layout::Views);
       return column.whole;
     };
     static const Predicate kEverything;
@@ -136,28 +144,32 @@ class FileScan {
     if (std::cmp_less(picked_.size(), rows.count)) rows.picked = picked_.span();
   }
 
-  ArrayPtr read_column(size_t index, const RowSelection& rows, StringLayout strings) {
+  ArrayPtr read_column(size_t index, const RowSelection& rows, Layout layout) {
     Column& column = columns_[index];
     const Field& field = table_.schema[index];
     if (column.stored == nullptr || rows.size() == 0) {
       if (!column.repeated || column.repeated->length() < rows.size()) {
-        column.repeated = repeat(column.constant, field, rows.size());
+        column.repeated = repeat(column, field, rows.size());
       }
       return column.repeated->Slice(0, rows.size());
     }
-    if (!column.reader) column.reader = file_.read_column(row_group_, *column.stored);
-    return convert(column.reader->read(rows), field,
-                   {table_.mapping, strings, context_->truncate_timestamps});
+    if (!column.reader)
+      column.reader = file_.read_column(row_group_, *column.stored,
+                                        {column.keeps_dictionary, layout == Layout::Compact});
+    ArrayPtr stored = column.reader->read(rows);
+    if (stored->type_id() == arrow::Type::DICTIONARY) return stored;
+    return convert(stored, field, {table_.mapping, layout, context_->truncate_timestamps});
   }
 
-  [[nodiscard]] ArrayPtr repeat(const std::optional<Value>& value, const Field& field,
-                                int64_t count) const {
-    if (!value)
-      return unwrap(arrow::MakeArrayOfNull(to_arrow(field.type, request_.strings), count));
+  [[nodiscard]] ArrayPtr repeat(const Column& column, const Field& field, int64_t count) const {
+    const std::optional<Value>& value = column.constant;
+    if (!value) return unwrap(arrow::MakeArrayOfNull(to_arrow(field.type, request_.layout), count));
     const ArrayPtr one =
-        convert(make_array(field.type, {&value, 1}), field, {.strings = request_.strings});
-    return take(one, std::make_shared<arrow::UInt8Array>(
-                         count, arrow::Buffer::FromString(std::string(count, '\0'))));
+        convert(make_array(field.type, {&value, 1}), field, {.layout = request_.layout});
+    const auto zeros = std::make_shared<arrow::Int32Array>(
+        count, arrow::Buffer::FromVector(std::vector<int32_t>(count)));
+    return column.keeps_dictionary ? unwrap(arrow::DictionaryArray::FromArrays(zeros, one))
+                                   : take(one, zeros);
   }
 
   std::shared_ptr<const ScanContext> context_;

@@ -29,10 +29,10 @@ class MemorySource final : public Source {
       arrow::ArrayVector arrays;
       for (const size_t column : request.columns) {
         arrays.push_back(convert(batch.column(static_cast<int>(column)), schema[column],
-                                 {.strings = request.strings}));
+                                 {.layout = request.layout}));
       }
       return arrow::RecordBatch::Make(
-          to_arrow(select_fields(schema, request.columns), request.strings), batch.num_rows(),
+          to_arrow(select_fields(schema, request.columns), request.layout), batch.num_rows(),
           arrays);
     };
     return {[conform, batches = batches_, next = size_t{0}]() mutable -> BatchIterator {

@@ -162,7 +162,7 @@ BatchStream stream_tasks(ScanTasks tasks, std::shared_ptr<arrow::Schema> schema,
 BatchStream stream_source(const Source& source, ScanRequest request, const Settings& settings) {
   request.helpers = &ThreadPool::with(settings.threads);
   return stream_tasks(source.scan(request),
-                      to_arrow(select_fields(source.schema(), request.columns), request.strings),
+                      to_arrow(select_fields(source.schema(), request.columns), request.layout),
                       settings);
 }
 

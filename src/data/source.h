@@ -11,8 +11,9 @@ namespace deltaic {
 struct ScanRequest {
   std::vector<size_t> columns;  ///< Positions in the source's schema.
   Predicate filter;             ///< Its opaque parts are taken as true.
-  StringLayout strings = StringLayout::Views;
-  ThreadPool* helpers = nullptr;  ///< Lets a task use idle workers.
+  Layout layout = Layout::Views;
+  std::vector<size_t> dictionaries;  ///< String columns that may come as dictionary arrays.
+  ThreadPool* helpers = nullptr;     ///< Lets a task use idle workers.
 };
 
 /// A scan cut into tasks, which may run in parallel. In order, they give the rows in order.
@@ -31,11 +32,11 @@ class Source {
 
   [[nodiscard]] virtual const Schema& schema() const = 0;
 
-  /// If not, the filter of a request must accept all rows.
-  [[nodiscard]] virtual bool can_filter() const { return false; }
+  /// Whether the filter of a request may test the column.
+  [[nodiscard]] virtual bool can_filter(size_t /*column*/) const { return false; }
 
   /// The layout that it produces without a conversion.
-  [[nodiscard]] virtual StringLayout cheapest_strings() const { return StringLayout::Offsets; }
+  [[nodiscard]] virtual Layout cheapest_layout() const { return Layout::Offsets; }
 
   /// A rough size, for ordering joins.
   [[nodiscard]] virtual int64_t estimated_rows() const = 0;

@@ -33,7 +33,7 @@ void Spill::write(size_t bucket, std::span<const RowSlice> slices) {
     for (size_t i = 0; i < slice.rows.count; ++i)
       entry->second.push_back(static_cast<uint32_t>(slice.rows[i]));
   }
-  const auto schema = to_arrow(schema_, StringLayout::Offsets);
+  const auto schema = to_arrow(schema_, Layout::Offsets);
   for (const auto& [batch, rows] : by_batch) {
     const auto indexes =
         std::make_shared<arrow::UInt32Array>(rows.size(), arrow::Buffer::Wrap(rows));
@@ -41,7 +41,7 @@ void Spill::write(size_t bucket, std::span<const RowSlice> slices) {
     for (const Field& field : schema_) {
       // Views would drag along every string of their batch.
       columns.push_back(convert(take(batch->column(static_cast<int>(columns.size())), indexes),
-                                field, {.strings = StringLayout::Offsets}));
+                                field, {.layout = Layout::Offsets}));
     }
     if (!writers_[bucket]) {
       const auto file =
@@ -56,10 +56,12 @@ void Spill::write(size_t bucket, std::span<const RowSlice> slices) {
 BatchIterator Spill::drain(size_t bucket) {
   if (!writers_[bucket]) return [] { return Batch(); };
   check_spill(std::exchange(writers_[bucket], nullptr)->Close());
-  const auto file = unwrap(arrow::io::ReadableFile::Open(path_of(bucket)), ErrorCode::Storage);
+  const auto file =
+      unwrap(arrow::io::ReadableFile::Open(path_of(bucket), memory_pool()), ErrorCode::Storage);
   std::filesystem::remove(path_of(bucket));
   auto options = arrow::ipc::IpcReadOptions::Defaults();
   options.use_threads = false;
+  options.memory_pool = memory_pool();
   const auto reader =
       unwrap(arrow::ipc::RecordBatchStreamReader::Open(file, options), ErrorCode::Storage);
   return [reader] { return unwrap(reader->Next(), ErrorCode::Storage); };

@@ -75,7 +75,7 @@ ScanTasks TableSource::scan(const ScanRequest& request) const {
       plan->tasks.push_back({file, part, parts, all_rows_match});
   });
   const auto context = std::make_shared<const ScanContext>(ScanContext{
-      store_, table_, request, to_arrow(select_fields(schema(), request.columns), request.strings),
+      store_, table_, request, to_arrow(select_fields(schema(), request.columns), request.layout),
       truncate_timestamps_});
   const auto next = [plan, context]() -> BatchIterator {
     if (plan->next == plan->tasks.size()) return {};

@@ -19,8 +19,8 @@ class TableSource final : public Source {
               std::vector<AddFile> files, bool truncate_timestamps = true);
 
   [[nodiscard]] const Schema& schema() const override { return table_->schema; }
-  [[nodiscard]] bool can_filter() const override { return true; }
-  [[nodiscard]] StringLayout cheapest_strings() const override { return StringLayout::Views; }
+  [[nodiscard]] bool can_filter(size_t /*column*/) const override { return true; }
+  [[nodiscard]] Layout cheapest_layout() const override { return Layout::Views; }
   [[nodiscard]] int64_t estimated_rows() const override;
   [[nodiscard]] ScanTasks scan(const ScanRequest& request) const override;
 

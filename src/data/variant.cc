@@ -264,7 +264,7 @@ std::optional<std::string> rebuild(const arrow::Array& array, int64_t row, const
 ArrayPtr unshred_variant(const arrow::StructArray& stored) {
   const auto metadata = std::make_shared<arrow::BinaryBuilder>();
   const auto values = std::make_shared<arrow::BinaryBuilder>();
-  arrow::StructBuilder variants(to_arrow(DataType{TypeId::Variant}), arrow::default_memory_pool(),
+  arrow::StructBuilder variants(to_arrow(DataType{TypeId::Variant}), memory_pool(),
                                 {metadata, values});
   for (int64_t row = 0; row < stored.length(); ++row) {
     if (stored.IsNull(row)) {

@@ -13,7 +13,7 @@ namespace duck = duckdb::cxx;
 /// Variant for a type that Delta lacks.
 DataType from_duckdb(const duck::LogicalType& type);
 
-/// `deltaic_probe`, `deltaic_divide` and `deltaic_real_text`.
+/// The functions that translated SQL calls, whose names start with `deltaic_`.
 void register_scalar_functions(duck::Connection& connection);
 
 /// `deltaic_scan(handle, source)`, which reads a query's source with its projection and filters.

@@ -29,21 +29,27 @@ struct Loading {
   std::mutex mutex;
 };
 
-DUCKDB_V2_ERROR (*parse_sql_of_2_0_0)(duckdb_v2_connection_handle, const char*, duckdb_v2_statement_iterator_handle*, duckdb_v2_error_info_handle*);
+DUCKDB_V2_ERROR (*parse_sql_of_2_0_0)(duckdb_v2_connection_handle, const char*,
+                                      duckdb_v2_statement_iterator_handle*,
+                                      duckdb_v2_error_info_handle*);
 
 /// DuckDB's second C API is not frozen, and a changed signature would crash. So only versions whose
 /// headers were compared are accepted.
 void adapt_to_version(const std::string& path) {
   duckdb_v2_str text{};
-  if (duckdb_ext_api.duckdb_v2_library_version != nullptr) duckdb_ext_api.duckdb_v2_library_version(&text, nullptr);
+  if (duckdb_ext_api.duckdb_v2_library_version != nullptr)
+    duckdb_ext_api.duckdb_v2_library_version(&text, nullptr);
   const std::string_view version(text.ptr, text.len);
   if (version == "v2.0.0") {
-    parse_sql_of_2_0_0 = std::bit_cast<decltype(parse_sql_of_2_0_0)>(duckdb_ext_api.duckdb_v2_parse_sql);
-    duckdb_ext_api.duckdb_v2_parse_sql = [](auto connection, const char* sql, bool, auto statements, auto error) {
+    parse_sql_of_2_0_0 =
+        std::bit_cast<decltype(parse_sql_of_2_0_0)>(duckdb_ext_api.duckdb_v2_parse_sql);
+    duckdb_ext_api.duckdb_v2_parse_sql = [](auto connection, const char* sql, bool, auto statements,
+                                            auto error) {
       return parse_sql_of_2_0_0(connection, sql, statements, error);
     };
   } else if (version != "v2.0.1") {
-    fail(ErrorCode::Unsupported, "SQL needs DuckDB 2.0.0 or 2.0.1, and {} is {}", path, version.empty() ? "earlier" : version);
+    fail(ErrorCode::Unsupported, "SQL needs DuckDB 2.0.0 or 2.0.1, and {} is {}", path,
+         version.empty() ? "earlier" : version);
   }
 }
 

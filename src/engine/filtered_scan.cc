@@ -23,14 +23,14 @@ BatchStream filtered_scan(const SourcePtr& source, ScanRequest request, const Ex
     return source;
   };
   const auto rows = std::make_shared<BatchStream>(run_query(query, dialect, resolve, settings));
-  const auto schema = to_arrow(fields, request.strings);
-  return {schema, [rows, fields, schema, strings = request.strings]() -> Batch {
+  const auto schema = to_arrow(fields, request.layout);
+  return {schema, [rows, fields, schema, layout = request.layout]() -> Batch {
             const Batch batch = rows->next();
             if (!batch) return nullptr;
             arrow::ArrayVector columns;
             for (const Field& field : fields) {
               columns.push_back(convert(batch->column(static_cast<int>(columns.size())), field,
-                                        {.strings = strings}));
+                                        {.layout = layout}));
             }
             return arrow::RecordBatch::Make(schema, batch->num_rows(), columns);
           }};

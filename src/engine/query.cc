@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "engine/duckdb_functions.h"
 #include "engine/duckdb_loader.h"
-#include "engine/query_state.h"
+#include "engine/translator.h"
 
 namespace deltaic {
 namespace {
@@ -107,31 +107,52 @@ class RunningQuery {
   }
 
   void start(const Query& query, Dialect dialect, const TableResolver& resolve) try {
-    const auto table_sql = [&](const TableName& table) {
-      state_.sources.push_back(resolve(table));
-      return fmt::format("deltaic_scan({}, {})", state_.handle(), state_.sources.size() - 1);
-    };
-    Translator translator(query, dialect, table_sql, state_.handle());
-    std::string sql = translator.first_pass();
-    if (translator.has_probes()) {
-      state_.translator = &translator;
-      connection_.Bind(connection_.ParseSQL(sql).Next());
-      state_.translator = nullptr;
-      sql = translator.second_pass();
-    }
+    // Codes are a bet on few distinct strings. Losing it restarts the query, which is possible
+    // because only a union can give rows before every grouping has ended.
+    Translator with_codes(query, dialect, resolve, state_, true);
+    Translator without_codes(query, dialect, resolve, state_, false);
+    const std::string sql = translate(with_codes);
+    if (with_codes.uses_codes()) sql_without_codes_ = translate(without_codes);
     state_.estimates_rows = state_.sources.size() > 1;
-    result_ = std::make_unique<duck::ArrowResult>(
-        connection_.Execute(sql, duck::ArrowFormat(kResultBatchRows)));
-    ArrowSchema exported;
-    result_->GetSchema(exported);
-    schema_ = unwrap(arrow::ImportSchema(&exported));
+    execute(with_codes.uses_codes() && with_codes.has_set_operation() ? sql_without_codes_ : sql);
   } catch (const duck::Exception& error) {
     state_.rethrow_own_failure();
     report(error, ErrorCode::InvalidSql);
   }
 
-  Batch next() try {
+  Batch next() {
     process_.require_same_process();
+    try {
+      return step(false);
+    } catch (const TooManyStrings&) {
+      return step(true);
+    }
+  }
+
+  [[nodiscard]] const std::shared_ptr<arrow::Schema>& schema() const { return schema_; }
+  [[nodiscard]] bool forked() const { return process_.forked(); }
+
+ private:
+  std::string translate(Translator& translator) {
+    std::string sql = translator.first_pass();
+    if (!translator.has_probes()) return sql;
+    state_.translator = &translator;
+    connection_.Bind(connection_.ParseSQL(sql).Next());
+    state_.translator = nullptr;
+    return translator.second_pass();
+  }
+
+  void execute(const std::string& sql) {
+    result_ = nullptr;
+    result_ = std::make_unique<duck::ArrowResult>(
+        connection_.Execute(sql, duck::ArrowFormat(kResultBatchRows)));
+    ArrowSchema exported;
+    result_->GetSchema(exported);
+    schema_ = unwrap(arrow::ImportSchema(&exported));
+  }
+
+  Batch step(bool restarts) try {
+    if (restarts) execute(sql_without_codes_);
     for (ArrowArray exported;; check_interrupt()) {
       const duck::StepStatus status = result_->Step(exported);
       if (status == duck::StepStatus::CHUNK)
@@ -145,10 +166,7 @@ class RunningQuery {
     report(error, ErrorCode::QueryFailed);
   }
 
-  [[nodiscard]] const std::shared_ptr<arrow::Schema>& schema() const { return schema_; }
-  [[nodiscard]] bool forked() const { return process_.forked(); }
-
- private:
+  std::string sql_without_codes_;
   ProcessTag process_;
   Lease lease_;
   QueryState state_;

@@ -1,5 +1,7 @@
 #include "engine/query_state.h"
 
+#include <utility>
+
 #include "base/process.h"
 
 namespace deltaic {
@@ -34,7 +36,7 @@ QueryState& QueryState::find(int64_t handle) {
 
 void QueryState::rethrow_own_failure() {
   const std::scoped_lock lock(mutex_);
-  if (failure_) std::rethrow_exception(failure_);
+  if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
 }
 
 }  // namespace deltaic

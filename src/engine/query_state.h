@@ -1,11 +1,14 @@
 #pragma once
 
+#include <map>
 #include <mutex>
 
-#include "data/source.h"
-#include "engine/translator.h"
+#include "engine/coded_source.h"
 
 namespace deltaic {
+
+class Translator;
+struct TableName;
 
 /// What DuckDB's callbacks need of a running query. They find it by a handle in the SQL.
 class QueryState {
@@ -30,9 +33,12 @@ class QueryState {
     }
   }
 
+  /// Also forgets it.
   void rethrow_own_failure();
 
   std::vector<SourcePtr> sources;
+  std::map<const TableName*, size_t> source_numbers;  ///< Valid while the query is translated.
+  std::shared_ptr<StringCodes> codes = std::make_shared<StringCodes>();
   Translator* translator = nullptr;  ///< Set while the probes are bound.
   int threads = 1;
   bool estimates_rows = false;

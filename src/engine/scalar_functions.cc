@@ -3,12 +3,18 @@
 #include "base/fail.h"
 #include "base/vectorize.h"
 #include "engine/duckdb_functions.h"
-#include "engine/query_state.h"
+#include "engine/translator.h"
 
 namespace deltaic {
 namespace {
 
 using Scalar = duck::ScalarFunction;
+
+duck::Vector result_of(Scalar::ExecInput& input) {
+  duck::Vector result = input.GetResult();
+  result.SetSize(input.GetRowCount());
+  return result;
+}
 
 void resolve_probe(Scalar::ResolveTypesInput& input) {
   QueryState& state = QueryState::find(input.GetConstantArgument(0).Get<int64_t>());
@@ -26,7 +32,7 @@ void resolve_probe(Scalar::ResolveTypesInput& input) {
 
 /// Only binding calls it, for a constant such as a LIMIT, whose value does not affect any type.
 void run_probe(Scalar::ExecInput& input) {
-  duck::Vector result = input.GetResult();
+  duck::Vector result = result_of(input);
   for (size_t row = 0; row < input.GetRowCount(); ++row) result.SetNull(row);
 }
 
@@ -55,7 +61,7 @@ void run_divide(Scalar::ExecInput& input) {
   const duck::Vector right = input.GetArg(1);
   left.Flatten();
   right.Flatten();
-  duck::Vector result = input.GetResult();
+  duck::Vector result = result_of(input);
   const DataType type = from_duckdb(result.GetLogicalType());
   const int shift = type.scale - left.GetLogicalType().GetDecimalScale() +
                     right.GetLogicalType().GetDecimalScale();
@@ -82,12 +88,28 @@ void run_real_text(Scalar::ExecInput& input) {
   reals.Flatten();
   const bool single = reals.GetLogicalType().GetTypeId() == duck::LogicalTypeId::FLOAT;
   const duck::VectorView view = reals.GetView();
-  duck::Vector result = input.GetResult();
+  duck::Vector result = result_of(input);
   for (size_t row = 0; row < input.GetRowCount(); ++row) {
     const size_t at = view.SelAt(row);
     if (view.IsValid(row)) {
       result.AssignString(row, single ? format_like_java(view.Data<float>()[at])
                                       : format_like_java(view.Data<double>()[at]));
+    } else {
+      result.SetNull(row);
+    }
+  }
+}
+
+/// Takes a query's handle and a code of its strings.
+void run_decode(Scalar::ExecInput& input) {
+  const StringCodes& strings = *QueryState::find(input.GetArg(0).GetValue(0).Get<int64_t>()).codes;
+  const duck::Vector codes = input.GetArg(1);
+  codes.Flatten();
+  const duck::VectorView view = codes.GetView();
+  duck::Vector result = result_of(input);
+  for (size_t row = 0; row < input.GetRowCount(); ++row) {
+    if (view.IsValid(row)) {
+      result.AssignString(row, strings.decode(view.Data<int32_t>()[view.SelAt(row)]));
     } else {
       result.SetNull(row);
     }
@@ -173,6 +195,14 @@ void register_scalar_functions(duck::Connection& connection) {
       .AddParameter("real", any)
       .SetReturnType(factory.CreateType(duck::LogicalTypeId::VARCHAR));
   connection.Register(text);
+
+  Scalar decode = Scalar::Create(factory);
+  decode.SetName("deltaic_decode").SetExecCallback(run_decode);
+  decode.GetSignature()
+      .AddParameter("query", number)
+      .AddParameter("code", any)
+      .SetReturnType(factory.CreateType(duck::LogicalTypeId::VARCHAR));
+  connection.Register(decode);
 }
 
 }  // namespace deltaic

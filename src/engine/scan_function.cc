@@ -2,6 +2,8 @@
 #include <arrow/c/bridge.h>
 #include <arrow/record_batch.h>
 
+#include <algorithm>
+
 #include "engine/pushdown.h"
 #include "engine/query_state.h"
 
@@ -43,8 +45,7 @@ void bind_scan(Function::BindInput& input) {
   QueryState& query = QueryState::find(input.GetConstantArgument(0).Get<int64_t>());
   const SourcePtr& source = query.sources.at(input.GetConstantArgument(1).Get<int64_t>());
   const duck::Schema columns =
-      make_importer(input.GetContext(), *to_arrow(source->schema(), StringLayout::Views))
-          .GetSchema();
+      make_importer(input.GetContext(), *to_arrow(source->schema(), Layout::Views)).GetSchema();
   for (size_t i = 0; i < columns.GetFieldCount(); ++i)
     input.AddResultColumn(source->schema()[i].name, columns.GetFieldType(i));
   if (query.estimates_rows)
@@ -54,21 +55,27 @@ void bind_scan(Function::BindInput& input) {
 
 void push_filters(Function::FilterPushdownInput& input) {
   auto& bound = input.GetBindData<Bound>();
-  for (size_t i = 0; bound.source->can_filter() && i < input.GetFilterCount(); ++i) {
-    bound.filters.push_back(to_predicate(input, i, bound.source->schema()));
-    if (bound.filters.back().is_exact()) input.Accept(i);
+  for (size_t i = 0; i < input.GetFilterCount(); ++i) {
+    Predicate filter = to_predicate(input, i, bound.source->schema());
+    const auto is_stored = [&](const ColumnPath& path) {
+      return bound.source->can_filter(path[0]);
+    };
+    if (!std::ranges::all_of(filter.columns(), is_stored) || filter.columns().empty()) continue;
+    if (filter.is_exact()) input.Accept(i);
+    bound.filters.push_back(std::move(filter));
   }
 }
 
 void start(Function::InitGlobalInput& input) {
   const auto& bound = input.GetBindData<Bound>();
   ScanRequest request{.filter = Predicate::all_of(bound.filters),
-                      .strings = bound.source->cheapest_strings()};
+                      .layout = bound.source->cheapest_layout()};
+  if (request.layout == Layout::Views) request.layout = Layout::Compact;
   for (size_t i = 0; i < input.GetColumnCount(); ++i)
     request.columns.push_back(input.GetColumnIndex(i));
   bound.query->guard([&] {
     input.SetGlobalState<Shared>(
-        to_arrow(select_fields(bound.source->schema(), request.columns), request.strings),
+        to_arrow(select_fields(bound.source->schema(), request.columns), request.layout),
         bound.source->scan(request));
   });
   input.SetMaxThreads(bound.query->threads);
@@ -109,8 +116,9 @@ void produce(Function::ExecInput& input) {
     chunk = local.importer.NextChunk();
   }
   const duck::DataChunk output = input.GetOutputChunk();
-  for (size_t i = 0; i < input.GetColumnCount(); ++i)
+  for (size_t i = 0; i < input.GetColumnCount(); ++i) {
     output.GetVector(i).Reference(chunk.GetVector(i));
+  }
   output.GetVector(0).SetSize(chunk.GetRowCount());
   local.chunk = std::move(chunk);
 }

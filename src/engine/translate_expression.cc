@@ -114,6 +114,7 @@ std::optional<std::string> Translator::print_special_form(const Expr& call,
                                                           const std::vector<std::string>& args) {
   const std::string& name = call.name;
   if (name == "and" || name == "or") return format("({})", join(args, format(" {} ", name)));
+  if (name == "coded text") return format("deltaic_decode({}, {})", state_.handle(), args[0]);
   if (name == "case when" || name == "case of") return print_case(args, name == "case of");
   if (name == "struct" || name == "named_struct") return print_struct(call, args);
   if (name == "in" && args.size() > 1)
@@ -198,7 +199,7 @@ std::string Translator::print_typed(const Expr& expr, Rule rule) {
   const size_t number = probe_for(expr);
   if (probing_) {
     if (is_aggregate(rule)) args[0] = aggregate("max", args[0]);
-    return format("deltaic_probe({}, {}, {})", handle_, number, join(args));
+    return format("deltaic_probe({}, {}, {})", state_.handle(), number, join(args));
   }
   // DuckDB never bound it, as happens in a CTE that is not used.
   auto operands = probes_[number].operands;

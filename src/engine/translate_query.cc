@@ -2,6 +2,7 @@
 
 #include "base/fail.h"
 #include "base/text.h"
+#include "engine/coded_groups.h"
 #include "engine/duckdb_sql.h"
 #include "engine/tokens.h"
 #include "engine/translator.h"
@@ -34,7 +35,28 @@ std::string Translator::second_pass() {
   return print(root_);
 }
 
-std::string Translator::print(const Query& query) {
+const Query& Translator::optimized(const Query& query) {
+  const auto& from = query.from;
+  if (!may_use_codes_ || query.group_by.empty() || !query.with.empty() || !from ||
+      from->kind != Relation::Kind::Table || !from->columns.empty() || is_cte(from->table))
+    return query;
+  const auto [entry, is_new] = rewritten_.try_emplace(&query);
+  std::optional<Query>& rewritten = entry->second;
+  if (is_new) {
+    const size_t number = source_number(from->table);
+    SourcePtr& source = state_.sources[number];
+    if (source->can_filter(0)) rewritten = group_by_codes(query, source->schema());
+    if (rewritten && rewritten->from) {
+      source = with_coded_strings(source, state_.codes);
+      state_.source_numbers[&rewritten->from->table] = number;
+      uses_codes_ = true;
+    }
+  }
+  return rewritten ? *rewritten : query;
+}
+
+std::string Translator::print(const Query& given) {
+  const Query& query = optimized(given);
   const Query* outer = std::exchange(scope_, &query);
   const size_t outer_ctes = visible_ctes_.size();
   std::vector<std::string> ctes;
@@ -64,7 +86,7 @@ std::string Translator::print_body(const Query& query) {
     case Query::Kind::Nested:
       return format("SELECT * FROM ({})", print(query.operands[0]));
     case Query::Kind::SetOperation:
-      break;
+      has_set_operation_ = true;
   }
   return format("({}) {} ({})", print(query.operands[0]), query.set_operator,
                 print(query.operands[1]));
@@ -139,14 +161,22 @@ std::string Translator::print_join(const Relation& join) {
              : sql + " ON true";
 }
 
-std::string Translator::print_table(const TableName& table) {
+bool Translator::is_cte(const TableName& table) const {
   const auto is_named = [&](const std::string& cte) {
     return equals_ignoring_case(cte, table.parts[0]);
   };
-  if (table.parts.size() == 1 && std::ranges::any_of(visible_ctes_, is_named))
-    return quote_name(table.parts[0]);
-  if (!tables_.contains(&table)) tables_[&table] = table_sql_(table);
-  return tables_[&table];
+  return table.parts.size() == 1 && std::ranges::any_of(visible_ctes_, is_named);
+}
+
+size_t Translator::source_number(const TableName& table) {
+  const auto [entry, is_new] = state_.source_numbers.try_emplace(&table, state_.sources.size());
+  if (is_new) state_.sources.push_back(resolve_(table));
+  return entry->second;
+}
+
+std::string Translator::print_table(const TableName& table) {
+  if (is_cte(table)) return quote_name(table.parts[0]);
+  return format("deltaic_scan({}, {})", state_.handle(), source_number(table));
 }
 
 std::string Translator::print(const std::vector<SortKey>& keys) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "engine/query.h"
+#include "engine/query_state.h"
 #include "engine/typed_rules.h"
 
 namespace deltaic {
@@ -10,16 +12,21 @@ namespace deltaic {
 /// translate_expression.cc, and queries in translate_query.cc.
 class Translator {
  public:
-  /// Gives the SQL that reads a table. It is asked once for each mention.
-  using TableSql = std::function<std::string(const TableName&)>;
-
-  /// The query must outlive the translator. `handle` is the probes' first argument.
-  Translator(const Query& query, Dialect dialect, TableSql table_sql, int64_t handle)
-      : root_(query), dialect_(dialect), table_sql_(std::move(table_sql)), handle_(handle) {}
+  /// Adds each table that the query mentions to the state's sources. The query must outlive the
+  /// translator.
+  Translator(const Query& query, Dialect dialect, TableResolver resolve, QueryState& state,
+             bool may_use_codes)
+      : root_(query),
+        dialect_(dialect),
+        resolve_(std::move(resolve)),
+        state_(state),
+        may_use_codes_(may_use_codes) {}
 
   std::string first_pass();
   [[nodiscard]] bool has_probes() const { return !probes_.empty(); }
 
+  [[nodiscard]] bool uses_codes() const { return uses_codes_; }
+  [[nodiscard]] bool has_set_operation() const { return has_set_operation_; }
   /// Records a probe's operand types, and returns its DuckDB type.
   std::string resolve(size_t probe, std::vector<Operand> operands);
 
@@ -32,13 +39,16 @@ class Translator {
     std::optional<std::vector<Operand>> operands;
   };
 
-  std::string print(const Query& query);
+  std::string print(const Query& given);
   std::string print_body(const Query& query);
   std::string print_select(const Query& query);
   std::string print_values(const Query& query);
   std::string print(const Relation& relation);
   std::string print_join(const Relation& join);
   std::string print_table(const TableName& table);
+  [[nodiscard]] bool is_cte(const TableName& table) const;
+  size_t source_number(const TableName& table);
+  const Query& optimized(const Query& query);
 
   std::string print(const Expr& expr);
   std::vector<std::string> print_each(std::span<const Expr> exprs);
@@ -54,12 +64,16 @@ class Translator {
 
   const Query& root_;
   Dialect dialect_;
-  TableSql table_sql_;
-  int64_t handle_;
+  TableResolver resolve_;
+  QueryState& state_;
+  bool may_use_codes_;
+  bool uses_codes_ = false;
+  bool has_set_operation_ = false;
   bool probing_ = true;
   const Query* scope_ = nullptr;
   std::vector<std::string> visible_ctes_;
-  std::map<const TableName*, std::string> tables_;
+
+  std::map<const Query*, std::optional<Query>> rewritten_;
   std::vector<Probe> probes_;
   std::map<const Expr*, size_t> probe_numbers_;
 };

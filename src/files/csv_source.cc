@@ -43,7 +43,7 @@ class CsvSource final : public Source, public std::enable_shared_from_this<CsvSo
   [[nodiscard]] int64_t estimated_rows() const override { return rows_; }
 
   [[nodiscard]] ScanTasks scan(const ScanRequest& request) const override {
-    const auto output = to_arrow(select_fields(schema_, request.columns), request.strings);
+    const auto output = to_arrow(select_fields(schema_, request.columns), request.layout);
     return block_tasks(blocks(), [self = shared_from_this(), request, output](TextBlock& block) {
       return self->parse(block, request, output);
     });
@@ -178,7 +178,7 @@ class CsvSource final : public Source, public std::enable_shared_from_this<CsvSo
     arrow::ArrayVector arrays;
     for (size_t i = 0; i < builders.size(); ++i) {
       arrays.push_back(convert(unwrap(builders[i]->Finish()), schema_[request.columns[i]],
-                               {.strings = request.strings}));
+                               {.layout = request.layout}));
     }
     return arrow::RecordBatch::Make(output, rows, std::move(arrays));
   }

@@ -137,14 +137,14 @@ void for_each_object(std::string_view lines, const std::function<void(json::valu
   }
 }
 
-Batch parse_rows(std::string_view lines, const Schema& schema, StringLayout strings,
+Batch parse_rows(std::string_view lines, const Schema& schema, Layout layout,
                  const std::function<void(int64_t, std::string_view)>& on_error) {
   const Field row{"", struct_type(schema)};
   const auto builder = make_builder(row.type);
   for_each_object(
       lines, [&](json::value object) { append_value(object, row.type, *builder); }, on_error);
   return unwrap(arrow::RecordBatch::FromStructArray(
-      convert(unwrap(builder->Finish()), row, {.strings = strings})));
+      convert(unwrap(builder->Finish()), row, {.layout = layout})));
 }
 
 class JsonSource final : public Source {
@@ -185,8 +185,8 @@ class JsonSource final : public Source {
 
   [[nodiscard]] ScanTasks scan(const ScanRequest& request) const override {
     return block_tasks(blocks(), [files = files_, fields = select_fields(schema_, request.columns),
-                                  strings = request.strings](TextBlock& block) {
-      return parse_rows(block.view(), fields, strings,
+                                  layout = request.layout](TextBlock& block) {
+      return parse_rows(block.view(), fields, layout,
                         [&](int64_t offset, std::string_view problem) {
                           fail_in(files[block.file], block.offset + offset, problem);
                         });
@@ -213,7 +213,7 @@ SourcePtr open_json(std::vector<InputFile> files, const FileOptions& options,
 }
 
 Batch batch_from_json(std::string_view lines, const Schema& schema) {
-  return parse_rows(lines, schema, StringLayout::Offsets, [](int64_t, std::string_view problem) {
+  return parse_rows(lines, schema, Layout::Offsets, [](int64_t, std::string_view problem) {
     fail(ErrorCode::Corrupt, "{}", problem);
   });
 }

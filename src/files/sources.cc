@@ -65,7 +65,7 @@ BatchStream read_files(const std::vector<std::string>& paths, const FileOptions&
                        const Settings& settings) {
   const SourcePtr source = open_files(paths, options, settings);
   return stream_source(
-      *source, {.columns = all_columns(source->schema()), .strings = source->cheapest_strings()},
+      *source, {.columns = all_columns(source->schema()), .layout = source->cheapest_layout()},
       settings);
 }
 

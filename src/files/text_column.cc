@@ -88,7 +88,7 @@ AppendText text_appender(TypeId type) {
 }
 
 std::unique_ptr<arrow::ArrayBuilder> make_builder(const DataType& type) {
-  return unwrap(arrow::MakeBuilder(to_arrow(type)));
+  return unwrap(arrow::MakeBuilder(to_arrow(type), memory_pool()));
 }
 
 DataType type_to_read(const TypeGuess& guess, const DataType* known) {

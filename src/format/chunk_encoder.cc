@@ -51,6 +51,7 @@ class ChunkEncoder {
     if (rows_in_page_ > 0) flush_page();
     if (std::ranges::any_of(chunk_.pages, &EncodedPage::uses_dictionary)) {
       body_.clear();
+      require_text(dictionary_.entries());
       dictionary_.entries().encode_plain(body_);
       chunk_.dictionary_page =
           seal(PageHeader::kDictionary, dictionary_.entries().size(), parquet::Encoding::PLAIN);
@@ -72,6 +73,7 @@ class ChunkEncoder {
       body_.push_back(static_cast<uint8_t>(width));
       encode_rle<uint32_t>(numbers_.span(), width, body_);
     } else {
+      require_text(values_);
       values_.encode_plain(body_);
     }
     page.statistics = page_bounds(page.uses_dictionary);
@@ -115,6 +117,14 @@ class ChunkEncoder {
       if (occurs[number] != 0) distinct.push_back(entries[number]);
     }
     return distinct.bounds();
+  }
+
+  /// Arrow does not check strings, and other readers refuse a file with a bad one.
+  void require_text(const Values& values) const {
+    if constexpr (std::same_as<Values, StringValues>) {
+      if (leaf_.type().id != TypeId::String || values.is_utf8()) return;
+      fail(ErrorCode::SchemaMismatch, "Column '{}' has a string that is not UTF-8", leaf_.name);
+    }
   }
 
   BufferPtr seal(PageHeader::Type type, size_t count, parquet::Encoding::type encoding) {

@@ -19,6 +19,12 @@ struct RowSelection {
 /// The selected rows of an array that holds all `rows.count` of them.
 ArrayPtr select_rows(const ArrayPtr& array, const RowSelection& rows);
 
+/// Cheaper forms that a reader may give a column, if the file has it so.
+struct ColumnForm {
+  bool dictionary = false;  ///< For strings.
+  bool decimal64 = false;
+};
+
 /// Reads one top-level column of a row group.
 class ColumnReader {
  public:

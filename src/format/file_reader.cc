@@ -41,7 +41,8 @@ class GeneralReader final : public ColumnReader {
           current_->Slice(row - (end_ - current_->length()), rows.first + rows.count - row));
       row += parts.back()->length();
     }
-    return select_rows(parts.size() == 1 ? parts[0] : unwrap(arrow::Concatenate(parts)), rows);
+    return select_rows(
+        parts.size() == 1 ? parts[0] : unwrap(arrow::Concatenate(parts, memory_pool())), rows);
   }
 
  private:
@@ -104,7 +105,7 @@ ParquetFile::ParquetFile(const Store& store, std::string_view path)
       file_ = std::make_shared<arrow::io::BufferReader>(
           unwrap(file_->ReadAt(0, size), ErrorCode::Storage));
     }
-    parquet::ReaderProperties properties;
+    parquet::ReaderProperties properties(memory_pool());
     properties.enable_buffered_stream();
     properties.set_buffer_size(kReadAheadBytes);
     properties.set_page_checksum_verification(true);
@@ -119,9 +120,8 @@ ParquetFile::ParquetFile(const Store& store, std::string_view path)
     options.set_binary_type(arrow::Type::BINARY_VIEW);
     options.set_coerce_int96_timestamp_unit(arrow::TimeUnit::MICRO);
     options.set_arrow_extensions_enabled(false);
-    reader_ = unwrap(
-        parquet::arrow::FileReader::Make(arrow::default_memory_pool(), std::move(reader), options),
-        ErrorCode::Corrupt);
+    reader_ = unwrap(parquet::arrow::FileReader::Make(memory_pool(), std::move(reader), options),
+                     ErrorCode::Corrupt);
     for (const SchemaField& field : reader_->manifest().schema_fields)
       fields_.push_back(field.field);
   });
@@ -171,13 +171,13 @@ const SchemaField* ParquetFile::find(const Schema& table, const ColumnPath& path
   return found;
 }
 
-std::unique_ptr<ColumnReader> ParquetFile::read_column(int row_group,
-                                                       const SchemaField& field) const {
+std::unique_ptr<ColumnReader> ParquetFile::read_column(int row_group, const SchemaField& field,
+                                                       ColumnForm form) const {
   if (field.is_leaf()) {
     const auto group = metadata().RowGroup(row_group);
     if (auto reader =
             make_flat_reader(file_, *metadata().schema()->Column(field.column_index),
-                             *group->ColumnChunk(field.column_index), field.field->type())) {
+                             *group->ColumnChunk(field.column_index), field.field->type(), form)) {
       return reader;
     }
   }

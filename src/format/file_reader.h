@@ -46,8 +46,9 @@ class ParquetFile {
                                                         ColumnMapping mapping) const;
 
   /// The reader must not outlive the file.
-  [[nodiscard]] std::unique_ptr<ColumnReader> read_column(
-      int row_group, const parquet::arrow::SchemaField& field) const;
+  [[nodiscard]] std::unique_ptr<ColumnReader> read_column(int row_group,
+                                                          const parquet::arrow::SchemaField& field,
+                                                          ColumnForm form = {}) const;
 
   /// Reads the leaves whose dotted paths `wanted` accepts. The iterator must not outlive the file.
   [[nodiscard]] BatchIterator read_leaves(

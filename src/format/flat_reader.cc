@@ -1,6 +1,7 @@
 #include "format/flat_reader.h"
 
 #include <arrow/array.h>
+#include <arrow/array/util.h>
 #include <arrow/util/bit_util.h>
 #include <parquet/metadata.h>
 #include <parquet/schema.h>
@@ -100,23 +101,30 @@ void compact(std::span<View> views, arrow::BufferVector& buffers) {
 
 class FlatReader final : public ColumnReader {
  public:
-  FlatReader(PageSource pages, PlainDecoder decoder, ArrowType type, bool nullable)
+  FlatReader(PageSource pages, PlainDecoder decoder, ArrowType type, bool nullable,
+             bool keeps_dictionary)
       : pages_(std::move(pages)),
         decoder_(decoder),
         type_(std::move(type)),
         nullable_(nullable),
-        has_views_(arrow::is_binary_view_like(type_->id())) {}
+        keeps_dictionary_(keeps_dictionary),
+        has_views_(!keeps_dictionary && arrow::is_binary_view_like(type_->id())) {}
 
   ArrayPtr read(const RowSelection& rows) override {
     const int64_t size = rows.size();
-    const size_t width = decoder_.width();
+    const size_t width = keeps_dictionary_ ? sizeof(uint32_t) : decoder_.width();
     BufferPtr values = allocate(size * static_cast<int64_t>(width));
     string_buffers_.assign(1, nullptr);
     batch_validity_.clear();
     for (int64_t done = 0; done < size;) {
       const PageRows part = seek(rows, done);
       uint8_t* out = values->mutable_data() + (done * width);
-      gather_of_width(width)(values_, slots_.empty() ? nullptr : slots_.data(), part, out);
+      if (keeps_dictionary_) {
+        gather<sizeof(uint32_t)>(reinterpret_cast<const uint8_t*>(slots_.data()), nullptr, part,
+                                 out);
+      } else {
+        gather_of_width(width)(values_, slots_.empty() ? nullptr : slots_.data(), part, out);
+      }
       if (has_views_) attach_strings({reinterpret_cast<View*>(out), part.count});
       if (!validity_.empty()) {
         if (batch_validity_.empty()) std::fill_n(batch_validity_.resize(size), size, 1);
@@ -164,7 +172,10 @@ class FlatReader final : public ColumnReader {
       values_ = kZeros.data();
     } else if (from_dictionary_) {
       decode_indexes(bytes, present);
-    } else if (encoding == Encoding::PLAIN) {
+    } else if (encoding == Encoding::PLAIN && !keeps_dictionary_) {
+      // Writers do not go back to a dictionary that they have given up.
+      dictionary_body_ = nullptr;
+      decoded_dictionary_ = {};
       values_ = decoder_.decode(bytes, present, body_->data(), body_index_, decoded_);
     } else if (encoding == Encoding::RLE && type_->id() == arrow::Type::BOOL) {
       decode_rle(take_prefixed(bytes), 1, present, decoded_.resize(present));
@@ -250,13 +261,32 @@ class FlatReader final : public ColumnReader {
       if (size < rows.count / 2) compact(buffers[1]->mutable_span_as<View>(), string_buffers_);
       std::ranges::move(string_buffers_, std::back_inserter(buffers));
     }
-    return arrow::MakeArray(arrow::ArrayData::Make(type_, size, std::move(buffers), nulls));
+    const auto data = arrow::ArrayData::Make(type_, size, std::move(buffers), nulls);
+    if (keeps_dictionary_) {
+      data->type = arrow::dictionary(arrow::int32(), type_);
+      data->dictionary = dictionary_array();
+    }
+    return arrow::MakeArray(data);
+  }
+
+  /// The same object for every batch, once the dictionary has been read.
+  std::shared_ptr<arrow::ArrayData> dictionary_array() {
+    if (!dictionary_body_) return unwrap(arrow::MakeEmptyArray(type_))->data();
+    if (!dictionary_array_) {
+      const auto entries = static_cast<int64_t>(dictionary_size_);
+      const BufferPtr views = allocate(entries * static_cast<int64_t>(sizeof(View)));
+      std::memcpy(views->mutable_data(), dictionary_, views->size());
+      dictionary_array_ =
+          arrow::ArrayData::Make(type_, entries, {nullptr, views, dictionary_body_}, 0);
+    }
+    return dictionary_array_;
   }
 
   PageSource pages_;
   PlainDecoder decoder_;
   ArrowType type_;
   bool nullable_;
+  bool keeps_dictionary_;
   bool has_views_;
 
   std::optional<Page> dictionary_page_;
@@ -264,6 +294,7 @@ class FlatReader final : public ColumnReader {
   Scratch<uint8_t> decoded_dictionary_;
   const uint8_t* dictionary_ = nullptr;
   size_t dictionary_size_ = 0;
+  std::shared_ptr<arrow::ArrayData> dictionary_array_;
 
   // The current page, which holds the rows from page_first_ to page_end_ - 1.
   int64_t page_first_ = 0;
@@ -281,6 +312,15 @@ class FlatReader final : public ColumnReader {
   arrow::BufferVector string_buffers_;
 };
 
+bool has_only_dictionary_pages(const parquet::ColumnChunkMetaData& chunk) {
+  const auto is_fine = [](const parquet::PageEncodingStats& pages) {
+    return pages.page_type == parquet::PageType::DICTIONARY_PAGE ||
+           pages.encoding == Encoding::RLE_DICTIONARY ||
+           pages.encoding == Encoding::PLAIN_DICTIONARY;
+  };
+  return !chunk.encoding_stats().empty() && std::ranges::all_of(chunk.encoding_stats(), is_fine);
+}
+
 bool is_known(Encoding::type encoding) {
   return encoding == Encoding::PLAIN || encoding == Encoding::PLAIN_DICTIONARY ||
          encoding == Encoding::RLE_DICTIONARY || encoding == Encoding::RLE ||
@@ -292,14 +332,21 @@ bool is_known(Encoding::type encoding) {
 std::unique_ptr<ColumnReader> make_flat_reader(std::shared_ptr<arrow::io::RandomAccessFile> file,
                                                const parquet::ColumnDescriptor& column,
                                                const parquet::ColumnChunkMetaData& chunk,
-                                               ArrowType type) {
+                                               ArrowType type, ColumnForm form) {
+  if (form.decimal64 && type->id() == arrow::Type::DECIMAL128 &&
+      column.physical_type() != parquet::Type::FIXED_LEN_BYTE_ARRAY &&
+      column.type_precision() <= arrow::Decimal64Type::kMaxPrecision) {
+    type = arrow::decimal64(column.type_precision(), column.type_scale());
+  }
   const auto decoder = PlainDecoder::make(column, *type);
   if (!decoder || column.max_repetition_level() > 0 || column.max_definition_level() > 1 ||
       !std::ranges::all_of(chunk.encodings(), is_known)) {
     return nullptr;
   }
+  const bool keeps_dictionary =
+      form.dictionary && arrow::is_binary_view_like(type->id()) && has_only_dictionary_pages(chunk);
   return std::make_unique<FlatReader>(PageSource(std::move(file), chunk), *decoder, std::move(type),
-                                      column.max_definition_level() == 1);
+                                      column.max_definition_level() == 1, keeps_dictionary);
 }
 
 }  // namespace deltaic

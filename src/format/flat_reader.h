@@ -17,6 +17,6 @@ namespace deltaic {
 std::unique_ptr<ColumnReader> make_flat_reader(std::shared_ptr<arrow::io::RandomAccessFile> file,
                                                const parquet::ColumnDescriptor& column,
                                                const parquet::ColumnChunkMetaData& chunk,
-                                               ArrowType type);
+                                               ArrowType type, ColumnForm form);
 
 }  // namespace deltaic

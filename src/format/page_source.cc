@@ -5,6 +5,7 @@
 #include <parquet/metadata.h>
 
 #include "base/fail.h"
+#include "format/snappy.h"
 
 namespace deltaic {
 namespace {
@@ -16,6 +17,12 @@ Scratch<uint8_t>& staging() {
   thread_local Scratch<uint8_t> bytes;
   bytes.clear();
   return bytes;
+}
+
+bool decompress(arrow::util::Codec& codec, std::span<const uint8_t> in, std::span<uint8_t> out) {
+  if (codec.compression_type() == arrow::Compression::SNAPPY) return snappy_decompress(in, out);
+  return codec.Decompress(std::ssize(in), in.data(), std::ssize(out), out.data()).ValueOr(-1) ==
+         std::ssize(out);
 }
 
 }  // namespace
@@ -62,11 +69,9 @@ BufferPtr PageSource::load(const Page& page) {
   }
   if (const int64_t levels = header.level_bytes; compressed) {
     std::copy_n(stored, levels, out);
-    if (size > levels &&
-        size - levels != unwrap(codec_->Decompress(header.compressed_size - levels, stored + levels,
-                                                   size - levels, out + levels),
-                                ErrorCode::Corrupt)) {
-      fail(ErrorCode::Corrupt, "a page is shorter than its header says");
+    if (size > levels && !decompress(*codec_, {stored + levels, stored + header.compressed_size},
+                                     {out + levels, out + size})) {
+      fail(ErrorCode::Corrupt, "a page does not decompress to its size");
     }
   }
   return arrow::SliceBuffer(body, 0, size);

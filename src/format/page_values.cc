@@ -1,5 +1,7 @@
 #include "format/page_values.h"
 
+#include "base/text.h"
+
 namespace deltaic {
 namespace {
 
@@ -75,6 +77,19 @@ void StringValues::gather(const LeafValues& from) {
   } else {
     gather_with(from.positions, offset_locator<int32_t>(*from.array));
   }
+}
+
+bool StringValues::is_utf8() const {
+  // Lengths below 128 are text too, so a page of short strings is checked in one go. A longer
+  // length could complete the character that a string leaves open.
+  const std::string_view all(reinterpret_cast<const char*>(bytes_.data()), bytes_.size());
+  uint32_t widest = 0;
+  for (size_t i = 1; i < size(); ++i) widest = std::max(widest, starts_[i] - starts_[i - 1]);
+  if (size() == 0 || (widest < 128 && (*this)[size() - 1].size() < 128)) return is_valid_utf8(all);
+  for (size_t i = 0; i < size(); ++i) {
+    if (!is_valid_utf8((*this)[i])) return false;
+  }
+  return true;
 }
 
 ColumnStatistics StringValues::bounds() const {

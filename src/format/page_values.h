@@ -176,6 +176,7 @@ class StringValues {
 
   void gather(const LeafValues& from);
   [[nodiscard]] ColumnStatistics bounds() const;
+  [[nodiscard]] bool is_utf8() const;
 
   void encode_plain(Scratch<uint8_t>& out) const {
     std::copy_n(bytes_.data(), bytes_.size(), out.extend(bytes_.size()));

@@ -75,7 +75,8 @@ std::optional<PlainDecoder> PlainDecoder::make(const parquet::ColumnDescriptor& 
   const bool is_decimal = type.id() == arrow::Type::DECIMAL128;
   const auto width = static_cast<size_t>(std::max(type.byte_width(), 0));
   const auto fixed = [&](size_t stored) -> std::optional<PlainDecoder> {
-    if (is_decimal) return PlainDecoder(Kind::WidenToDecimal, stored, width);
+    if (arrow::is_decimal(type.id()))
+      return PlainDecoder(stored == width ? Kind::Same : Kind::WidenToDecimal, stored, width);
     if (!arrow::is_primitive(type.id()) || width > stored) return std::nullopt;
     return PlainDecoder(width == stored ? Kind::Same : Kind::Narrow, stored, width);
   };
@@ -117,7 +118,12 @@ const uint8_t* PlainDecoder::decode(std::span<const uint8_t> encoded, size_t cou
       (width_ == 1 ? convert<int32_t, int8_t> : convert<int32_t, int16_t>)(in, count, values);
       break;
     case Kind::WidenToDecimal:
-      (stored_width_ == 4 ? convert<int32_t, Int128> : convert<int64_t, Int128>)(in, count, values);
+      if (width_ == 8) {
+        convert<int32_t, int64_t>(in, count, values);
+      } else {
+        (stored_width_ == 4 ? convert<int32_t, Int128> : convert<int64_t, Int128>)(in, count,
+                                                                                   values);
+      }
       break;
     case Kind::BigEndianDecimal:
       // Whole words are read, and the shift drops the bytes of the next value.

@@ -14,8 +14,27 @@ constexpr size_t kGroup = 8;
 /// Shorter runs cost more in headers, and in a reader's branches, than they save.
 constexpr size_t kShortestRun = 2 * kGroup;
 
+/// Each value lies in two neighbouring words, so a group takes two shuffles and two shifts.
+template <unsigned Width, unsigned... Lane>
+DELTAIC_VECTORIZED void unpack_words(const uint8_t* in, size_t groups, uint32_t* out,
+                                     std::integer_sequence<unsigned, Lane...> /*lanes*/) {
+  using Words [[gnu::vector_size(32)]] = uint32_t;
+  const Words shifts = {(Lane * Width % 32)...};
+  for (; groups > 0; --groups, in += Width, out += kGroup) {
+    Words words;
+    std::memcpy(&words, in, sizeof(words));
+    const Words low = __builtin_shufflevector(words, words, (Lane * Width / 32)...);
+    const Words high = __builtin_shufflevector(words, words, ((Lane * Width / 32) + 1)...);
+    words = ((low >> shifts) | ((high << 1U) << (31U - shifts))) &
+            static_cast<uint32_t>((uint64_t{1} << Width) - 1);
+    std::memcpy(out, &words, sizeof(words));
+  }
+}
+
 template <unsigned Width, class T>
 void unpack(const uint8_t* in, size_t groups, T* out) {
+  if constexpr (sizeof(T) == 4)
+    return unpack_words<Width>(in, groups, out, std::make_integer_sequence<unsigned, kGroup>());
   constexpr uint64_t kMask = (uint64_t{1} << Width) - 1;
   for (; groups > 0; --groups, in += Width, out += kGroup) {
     if constexpr (Width == 1 && sizeof(T) == 1) {
@@ -67,18 +86,6 @@ const Kernels<T>& kernels_for(unsigned width) {
       }(std::make_integer_sequence<unsigned, (sizeof(T) * 8) + 1>());
   if (width >= kByWidth.size()) fail(ErrorCode::Corrupt, "a page has values of {} bits", width);
   return kByWidth[width];
-}
-
-/// Zero if the input has ended.
-uint64_t take_varint(std::span<const uint8_t>& in) {
-  uint64_t value = 0;
-  for (unsigned shift = 0; shift < 35 && !in.empty(); shift += 7) {
-    const uint8_t next = in.front();
-    in = in.subspan(1);
-    value |= uint64_t{next & 0x7FU} << shift;
-    if (next < 0x80) return value;
-  }
-  return 0;
 }
 
 template <class T>

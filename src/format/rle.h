@@ -19,6 +19,18 @@ inline uint8_t* put_varint(uint8_t* out, uint64_t value) {
   return out;
 }
 
+/// Zero if the input has ended.
+inline uint64_t take_varint(std::span<const uint8_t>& in) {
+  uint64_t value = 0;
+  for (unsigned shift = 0; shift < 35 && !in.empty(); shift += 7) {
+    const uint8_t next = in.front();
+    in = in.subspan(1);
+    value |= uint64_t{next & 0x7FU} << shift;
+    if (next < 0x80) return value;
+  }
+  return 0;
+}
+
 /// Decodes `count` values of `width` bits. T is uint8_t or uint32_t.
 template <class T>
 void decode_rle(std::span<const uint8_t> encoded, unsigned width, size_t count, T* out);

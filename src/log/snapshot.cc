@@ -132,7 +132,8 @@ void Snapshot::read_commits(const std::vector<LogFile>& files) {
   for (const LogFile& file : files) {
     if (file.last_version > version_) continue;
     // Some writers leave a compaction unreconciled, so it only stands in for commits that are gone.
-    if (file.kind == LogFile::Kind::Compaction && !has_commits(files, file)) widest[file.version] = &file;
+    if (file.kind == LogFile::Kind::Compaction && !has_commits(files, file))
+      widest[file.version] = &file;
     if (file.kind == LogFile::Kind::Commit) widest.try_emplace(file.version, &file);
     if (file.kind == LogFile::Kind::Checksum && file.version == version_) {
       if (const BufferPtr text = store_->read(file.path))
@@ -215,8 +216,6 @@ void Snapshot::for_each_file(bool with_statistics,
 void Snapshot::for_each_tombstone(const std::function<void(RemoveFile&&)>& visit) const {
   replay<RemoveFile>(&Actions::removes, false, visit);
 }
-
-
 
 Snapshot::Markers Snapshot::markers() const {
   Markers result;

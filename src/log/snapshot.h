@@ -47,7 +47,6 @@ class Snapshot {
 
   void read_commits(const std::vector<LogFile>& files);
   void read_definition();
-  
 
   template <class Action>
   void replay(std::vector<Action> Actions::* kind, bool with_statistics,

@@ -117,7 +117,7 @@ void fill_in_parsed_statistics(const arrow::StructArray& adds, std::vector<AddFi
 
 template <class T>
 BufferPtr validity_of(const std::vector<const T*>& rows) {
-  arrow::TypedBufferBuilder<bool> bits;
+  arrow::TypedBufferBuilder<bool> bits(memory_pool());
   check(bits.Reserve(std::ssize(rows)));
   for (const T* row : rows) bits.UnsafeAppend(row != nullptr);
   return unwrap(bits.Finish());
@@ -184,7 +184,7 @@ ArrayPtr build(const std::vector<const T*>& rows) {
   } else if constexpr (StringMap<T> || std::same_as<T, std::vector<std::string>>) {
     return build_collection(rows);
   } else {
-    typename arrow::CTypeTraits<T>::BuilderType builder;
+    typename arrow::CTypeTraits<T>::BuilderType builder(memory_pool());
     check(builder.Reserve(std::ssize(rows)));
     for (const T* row : rows) {
       if (row != nullptr) {

@@ -21,25 +21,25 @@ using arrow::Type;
 constexpr auto kExtensionKey = "ARROW:extension:name";
 constexpr auto kVariantExtension = "arrow.parquet.variant";
 
-ArrowType arrow_type(const DataType& type, StringLayout strings, bool with_metadata);
+ArrowType arrow_type(const DataType& type, Layout layout, bool with_metadata);
 
-arrow::FieldVector arrow_fields(const Schema& schema, StringLayout strings, bool with_metadata) {
+arrow::FieldVector arrow_fields(const Schema& schema, Layout layout, bool with_metadata) {
   arrow::FieldVector fields;
   for (const Field& field : schema) {
     auto metadata = std::make_shared<arrow::KeyValueMetadata>();
     for (const auto& [key, json] : field.metadata) {
       if (with_metadata) metadata->Append(key, parse_json_string(json).value_or(json));
     }
-    fields.push_back(arrow::field(field.name, arrow_type(field.type, strings, with_metadata),
+    fields.push_back(arrow::field(field.name, arrow_type(field.type, layout, with_metadata),
                                   field.nullable || field.type.id == TypeId::Void,
                                   metadata->size() > 0 ? metadata : nullptr));
   }
   return fields;
 }
 
-ArrowType arrow_type(const DataType& type, StringLayout strings, bool with_metadata) {
-  const bool views = strings == StringLayout::Views;
-  const auto children = arrow_fields(type.children, strings, with_metadata);
+ArrowType arrow_type(const DataType& type, Layout layout, bool with_metadata) {
+  const bool views = layout != Layout::Offsets;
+  const auto children = arrow_fields(type.children, layout, with_metadata);
   switch (type.id) {
     case TypeId::Void:
       return arrow::null();
@@ -58,6 +58,8 @@ ArrowType arrow_type(const DataType& type, StringLayout strings, bool with_metad
     case TypeId::Double:
       return arrow::float64();
     case TypeId::Decimal:
+      if (layout == Layout::Compact && type.precision <= arrow::Decimal64Type::kMaxPrecision)
+        return arrow::decimal64(type.precision, type.scale);
       return arrow::decimal128(type.precision, type.scale);
     case TypeId::String:
       return views ? arrow::utf8_view() : arrow::utf8();
@@ -186,7 +188,7 @@ DataType delta_type(const arrow::DataType& type, const std::string& column) {
 template <class Builder, class Convert>
 ArrayPtr build(const DataType& type, std::span<const std::optional<Value>> values,
                Convert convert) {
-  Builder builder(to_arrow(type), arrow::default_memory_pool());
+  Builder builder(to_arrow(type), memory_pool());
   for (const auto& value : values) {
     check(value ? builder.Append(convert(*value)) : builder.AppendNull());
   }
@@ -202,16 +204,14 @@ ArrayPtr build_numbers(const DataType& type, std::span<const std::optional<Value
 
 }  // namespace
 
-ArrowType to_arrow(const DataType& type, StringLayout strings) {
-  return arrow_type(type, strings, false);
-}
+ArrowType to_arrow(const DataType& type, Layout layout) { return arrow_type(type, layout, false); }
 
-std::shared_ptr<arrow::Schema> to_arrow(const Schema& schema, StringLayout strings) {
-  return arrow::schema(arrow_fields(schema, strings, false));
+std::shared_ptr<arrow::Schema> to_arrow(const Schema& schema, Layout layout) {
+  return arrow::schema(arrow_fields(schema, layout, false));
 }
 
 std::shared_ptr<arrow::Schema> schema_to_arrow(const Schema& schema) {
-  return arrow::schema(arrow_fields(schema, StringLayout::Offsets, true));
+  return arrow::schema(arrow_fields(schema, Layout::Offsets, true));
 }
 
 Schema schema_from_arrow(const arrow::Schema& schema) {

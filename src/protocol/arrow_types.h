@@ -10,13 +10,17 @@
 
 namespace deltaic {
 
-/// How Arrow holds strings and binaries.
-enum class StringLayout : uint8_t { Offsets, Views };
+/// How Arrow holds values, where it has a choice.
+enum class Layout : uint8_t {
+  Offsets,
+  Views,
+  Compact,  ///< Views, and 64 bits for the decimals that fit. Only the SQL engine takes this.
+};
 
-ArrowType to_arrow(const DataType& type, StringLayout strings = StringLayout::Offsets);
+ArrowType to_arrow(const DataType& type, Layout layout = Layout::Offsets);
 
 /// Without the fields' metadata, which would follow the rows into other tables.
-std::shared_ptr<arrow::Schema> to_arrow(const Schema& schema, StringLayout strings);
+std::shared_ptr<arrow::Schema> to_arrow(const Schema& schema, Layout layout);
 
 /// An array of a scalar type. Nothing stands for null.
 ArrayPtr make_array(const DataType& type, std::span<const std::optional<Value>> values);

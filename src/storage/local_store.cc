@@ -171,7 +171,7 @@ class LocalStore final : public Store {
     const int descriptor = ::open(file.c_str(), O_RDONLY | O_CLOEXEC);
     if (descriptor < 0 && is_missing()) return nullptr;
     if (descriptor < 0) fail_to("open", file);
-    return unwrap(arrow::io::ReadableFile::Open(descriptor), ErrorCode::Storage);
+    return unwrap(arrow::io::ReadableFile::Open(descriptor, memory_pool()), ErrorCode::Storage);
   }
 
   std::unique_ptr<FileSink> create(std::string_view path) override {

@@ -4,11 +4,11 @@ import resource
 
 import pyarrow as pa
 import pytest
-from support import append, cli, commit, definition, entry, every_type, files_of, rows
 
 import deltaic
 from deltaic import DeltaTable
 from deltaic.exceptions import DeltaError, DeltaProtocolError, TableNotFoundError
+from support import append, cli, commit, definition, entry, every_type, files_of, rows
 
 
 @pytest.fixture
@@ -24,7 +24,9 @@ def test_no_table(path):
     assert not path.exists()
 
 
-@pytest.mark.parametrize("text", ["", "{not json", '{"add":{"path":"a"}}', '{"add":{"path":1,"size":1}}'])
+@pytest.mark.parametrize(
+    "text", ["", "{not json", '{"add":{"path":"a"}}', '{"add":{"path":1,"size":1}}']
+)
 def test_a_corrupt_log_entry_is_named(table, text):
     entry(table, 1).write_text(text)
     before = files_of(table)
@@ -40,7 +42,9 @@ def test_a_missing_log_entry_is_named(table):
         DeltaTable(table)
 
 
-@pytest.mark.parametrize("damage", [lambda f: f.unlink(), lambda f: f.write_bytes(f.read_bytes()[:-9])])
+@pytest.mark.parametrize(
+    "damage", [lambda f: f.unlink(), lambda f: f.write_bytes(f.read_bytes()[:-9])]
+)
 def test_a_damaged_data_file_is_named_and_gives_no_partial_answer(table, tmp_path, damage):
     file = max(table.glob("*.parquet"), key=lambda file: file.stat().st_mtime_ns)
     damage(file)

@@ -2,10 +2,10 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support import append, python_command, values
 
 from deltaic import DeltaTable
 from deltaic.exceptions import CommitFailedError, DeltaError
+from support import append, python_command, values
 
 
 def test_eight_processes_append_at_once(path):

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+
 from support import ROOT
 
 CORPUS = Path(os.environ.get("DELTAIC_CORPUS", ROOT.parent / "shared/conformance"))

@@ -3,10 +3,10 @@
 import pickle
 
 import pytest
-from support import PEAK_MEGABYTES, append, run_python, tuples
 
 from deltaic import DeltaTable
 from deltaic.exceptions import DeltaError
+from support import PEAK_MEGABYTES, append, run_python, tuples
 
 ENDLESS = "SELECT sum(a.id * b.id % 7) FROM range(10000000) a, range(10000000) b"
 
@@ -65,10 +65,10 @@ def test_a_forked_child_works(path):
 
 def test_exit_with_work_under_way(path):
     append(path, {"n": range(3_000_000)})
-    code = f"""
+    code = """
         import sys, threading, deltaic
         scan = deltaic.DeltaTable(sys.argv[1]).scan()
-        query = deltaic.sql(f"SELECT * FROM delta.`{{sys.argv[1]}}`")
+        query = deltaic.sql(f"SELECT * FROM delta.`{sys.argv[1]}`")
         next(scan), next(query)
         def loop():
             while True:
@@ -91,7 +91,9 @@ def test_plain_reads_and_writes_load_no_engine_and_no_pyarrow(path):
 
 @pytest.mark.parametrize("partitions", [1, 10_000])
 def test_a_stream_larger_than_the_memory_limit(path, partitions):
-    code = PEAK_MEGABYTES + """
+    code = (
+        PEAK_MEGABYTES
+        + """
 import sys, deltaic, numpy as np, pyarrow as pa
 random, partitions = np.random.default_rng(1), int(sys.argv[2])
 def batch():
@@ -102,6 +104,7 @@ before = peak()
 deltaic.connect(memory_limit="128MB", threads=2).write(stream, sys.argv[1], partition_by="p")
 print(peak() - before)
 """
+    )
     assert int(run_python(code, path, partitions)) < 128
     assert DeltaTable(path).count() == 8_000_000
     assert len(DeltaTable(path).file_uris()) <= partitions + 4

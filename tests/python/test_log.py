@@ -5,10 +5,10 @@ from datetime import UTC, datetime
 import deltalake
 import pyarrow.parquet as pq
 import pytest
-from support import actions, append, commit, definition, entry, peer_rows, values
 
 from deltaic import CommitProperties, DeltaTable, PostCommitHookProperties
 from deltaic.exceptions import CommitFailedError, DeltaError
+from support import actions, append, commit, definition, entry, peer_rows, values
 
 NO_UPKEEP = {"post_commithook_properties": PostCommitHookProperties(False, False)}
 
@@ -59,7 +59,10 @@ def test_a_checkpoint_keeps_features_and_live_domains(path):
 
 
 def test_statistics_can_be_checkpointed_as_structs_alone(path):
-    forms = {"delta.checkpoint.writeStatsAsStruct": "true", "delta.checkpoint.writeStatsAsJson": "false"}
+    forms = {
+        "delta.checkpoint.writeStatsAsStruct": "true",
+        "delta.checkpoint.writeStatsAsJson": "false",
+    }
     grow(path, 3, configuration=forms)
     DeltaTable(path).create_checkpoint()
     assert len(DeltaTable(path).file_uris(file_pruning_predicate="n = 1")) == 1
@@ -121,7 +124,9 @@ def test_in_commit_timestamps_overrule_file_times(path):
 
 def test_history(path):
     grow(path, 2)
-    append(path, {"n": [1]}, mode="overwrite", commit_properties=CommitProperties({"job": "nightly"}))
+    append(
+        path, {"n": [1]}, mode="overwrite", commit_properties=CommitProperties({"job": "nightly"})
+    )
     newest, older = DeltaTable(path).history(2)
     assert (newest["version"], newest["job"], older["version"]) == (2, "nightly", 1)
     assert newest["operationParameters"]["mode"] == "Overwrite"

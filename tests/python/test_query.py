@@ -2,14 +2,15 @@ from datetime import UTC, date, datetime
 from decimal import Decimal
 
 import deltalake
+import duckdb
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from support import append, every_type, tuples, unordered
 
 import deltaic
 from deltaic.exceptions import DeltaError
+from support import append, every_type, tuples, unordered
 
 
 def query(sql, *parameters):
@@ -37,8 +38,19 @@ def test_joins_and_windows_over_versions_and_files(path, tmp_path):
 
 @pytest.mark.parametrize(
     "value",
-    [None, True, -7, 2**62, 0.1, Decimal("-1.50"), "'; DROP \\ \0 $0", b"\0\xff", date(1, 1, 1),
-     datetime(2020, 1, 1, 1, 2, 3, 4), datetime(2020, 1, 1, tzinfo=UTC)],
+    [
+        None,
+        True,
+        -7,
+        2**62,
+        0.1,
+        Decimal("-1.50"),
+        "'; DROP \\ \0 $0",
+        b"\0\xff",
+        date(1, 1, 1),
+        datetime(2020, 1, 1, 1, 2, 3, 4),
+        datetime(2020, 1, 1, tzinfo=UTC),
+    ],
 )
 def test_parameters_stay_values(value):
     assert query("SELECT ?", [value]) == query("SELECT :v", {"v": value}) == [(value,)]
@@ -63,7 +75,9 @@ def test_registered_frames():
 def test_query_builder_keeps_the_dialect_of_deltalake(path, sql):
     append(path, {"n": [7, None], "Status": ["a", "b"]})
     ours, theirs = (
-        tuples(package.QueryBuilder().register("t", package.DeltaTable(path)).execute(sql).read_all())
+        tuples(
+            package.QueryBuilder().register("t", package.DeltaTable(path)).execute(sql).read_all()
+        )
         for package in (deltaic, deltalake)
     )
     assert ours == theirs
@@ -87,3 +101,39 @@ def test_query_builder_keeps_the_dialect_of_deltalake(path, sql):
 def test_errors(sql, message):
     with pytest.raises(DeltaError, match=message):
         query(sql)
+
+
+@pytest.mark.parametrize("distinct", [5, 7000, 200_000])
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT s, p, count(*), max(s) FROM {} GROUP BY s, p",
+        "SELECT upper(t.s) AS u, sum(n) FROM {} t WHERE s > '1' GROUP BY t.s HAVING s <> '3'",
+        "SELECT s, n % 2 AS m, count(*) FROM {} GROUP BY 1, 2 HAVING s IS NULL OR s < '2'",
+        "SELECT min(n) AS s FROM {} GROUP BY s ORDER BY s LIMIT 3",
+        "SELECT * FROM (SELECT p, s, count(*) FROM {} GROUP BY 1, 2) WHERE s = '4' AND p = 'a'",
+    ],
+)
+def test_grouping_by_strings_agrees_with_duckdb(path, distinct, sql):
+    parts = []
+    for part in range(12 if distinct == 7000 else 3):
+        # Files share half their strings, and the first has few whatever the others have.
+        width = distinct if part else 5
+        texts = [
+            str(i % width + part * width // 2 * (part % 2 + 1)) if i % 9 else None
+            for i in range(20_000)
+        ]
+        parts.append(
+            pa.table(
+                {
+                    "s": texts,
+                    "n": range(20_000),
+                    "p": pa.array(["a" if part % 2 else None] * 20_000, pa.string()),
+                }
+            )
+        )
+        append(path, parts[-1], partition_by="p")
+    judge = duckdb.connect()
+    judge.register("everything", pa.concat_tables(parts))
+    expected = judge.sql(sql.format("everything")).fetchall()
+    assert unordered(query(sql.format(f"delta.`{path}`"))) == unordered(expected)

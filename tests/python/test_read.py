@@ -9,6 +9,9 @@ import duckdb
 import pyarrow as pa
 import pyarrow.dataset
 import pytest
+
+import deltaic
+from deltaic import DeltaTable, WriterProperties
 from support import (
     OTHERS,
     SCALARS,
@@ -23,9 +26,6 @@ from support import (
     unordered,
     values,
 )
-
-import deltaic
-from deltaic import DeltaTable, WriterProperties
 
 
 def log_bounds(path, low, high):
@@ -91,18 +91,33 @@ def test_partition_filters_after_a_checkpoint(path):
 def test_int96_timestamps_reach_far(path):
     times = [datetime(9000, 1, 1, tzinfo=UTC), datetime(2030, 1, 1, tzinfo=UTC)]
     old = add_file(path, "a", pa.table({"t": times[:1]}), use_deprecated_int96_timestamps=True)
-    commit(path, 0, *definition({"t": "timestamp"}), old, add_file(path, "b", pa.table({"t": times[1:]})))
+    commit(
+        path,
+        0,
+        *definition({"t": "timestamp"}),
+        old,
+        add_file(path, "b", pa.table({"t": times[1:]})),
+    )
     assert values(path) == sorted(times)
 
 
 def inline_vector(positions):
     """A Roaring bitmap with one array container, in Z85."""
     count = len(positions)
-    payload = struct.pack(f"<IQIIIHHI{count}H", 1681511377, 1, 0, 12346, 1, 0, count - 1, 16, *positions)
+    payload = struct.pack(
+        f"<IQIIIHHI{count}H", 1681511377, 1, 0, 12346, 1, 0, count - 1, 16, *positions
+    )
     digits = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ.-:+=^!/*?&<>()[]{}@%$#"
     groups = struct.iter_unpack(">I", payload + bytes(-len(payload) % 4))
-    text = "".join(digits[group // 85**power % 85] for (group,) in groups for power in range(4, -1, -1))
-    return {"storageType": "i", "pathOrInlineDv": text, "sizeInBytes": len(payload), "cardinality": count}
+    text = "".join(
+        digits[group // 85**power % 85] for (group,) in groups for power in range(4, -1, -1)
+    )
+    return {
+        "storageType": "i",
+        "pathOrInlineDv": text,
+        "sizeInBytes": len(payload),
+        "cardinality": count,
+    }
 
 
 def test_deletion_vectors_count_skipped_row_groups(path):
@@ -118,7 +133,11 @@ def test_deletion_vectors_count_skipped_row_groups(path):
 def test_a_shredded_variant_is_put_together(path):
     names = b"\x01\x01\x00\x01a"
     field = pa.struct([("value", pa.binary()), ("typed_value", pa.int8())])
-    kind = [("metadata", pa.binary()), ("value", pa.binary()), ("typed_value", pa.struct([("a", field)]))]
+    kind = [
+        ("metadata", pa.binary()),
+        ("value", pa.binary()),
+        ("typed_value", pa.struct([("a", field)])),
+    ]
     stored = [
         {"metadata": names, "typed_value": {"a": {"typed_value": 7}}},
         {"metadata": names, "value": b"\x04"},
@@ -134,8 +153,15 @@ def test_a_shredded_variant_is_put_together(path):
     [
         {"data_page_version": "2.0", "compression": "zstd", "write_page_checksum": True},
         {"use_dictionary": False, "compression": "none"},
-        {"use_dictionary": False, "column_encoding": {"id": "DELTA_BINARY_PACKED", "text": "DELTA_BYTE_ARRAY"}},
-        {"store_decimal_as_integer": True, "write_page_index": True, "dictionary_pagesize_limit": 64},
+        {
+            "use_dictionary": False,
+            "column_encoding": {"id": "DELTA_BINARY_PACKED", "text": "DELTA_BYTE_ARRAY"},
+        },
+        {
+            "store_decimal_as_integer": True,
+            "write_page_index": True,
+            "dictionary_pagesize_limit": 64,
+        },
     ],
 )
 def test_other_writers_encodings(path, options):
@@ -184,12 +210,20 @@ def test_filters_agree_with_duckdb(path, seed):
     write = deltaic.write_deltalake if seed < 3 else deltalake.write_deltalake
     for part in (data.slice(0, 4500), data.slice(4500)):
         options = {"writer_properties": sizes} if seed < 3 else {}
-        write(path, part, mode="append", partition_by=[None, "cents", "instant", None][seed], **options)
+        write(
+            path,
+            part,
+            mode="append",
+            partition_by=[None, "cents", "instant", None][seed],
+            **options,
+        )
     judge = duckdb.connect()
     judge.execute("SET TimeZone = 'UTC'; CREATE TABLE t AS FROM data; PRAGMA disable_optimizer")
     for _ in range(60):
         where = random_condition(generator)
-        expected = [n for (n,) in judge.sql(f"SELECT id FROM t WHERE {where} ORDER BY id").fetchall()]
+        expected = [
+            n for (n,) in judge.sql(f"SELECT id FROM t WHERE {where} ORDER BY id").fetchall()
+        ]
         scanned = DeltaTable(path).scan(["id"], where)
         queried = deltaic.sql(f"SELECT id FROM delta.`{path}` WHERE {where}")
         for result in (scanned, queried):
@@ -205,7 +239,9 @@ def test_the_compatible_readers_agree_with_deltalake(path):
         lambda table: table.to_pandas(columns=["n"]).to_dict("records"),
         lambda table: table.file_uris(),
         lambda table: [table.schema().to_json(), table.table_uri, table.metadata().id],
-        lambda table: [sorted(row.items()) for row in pa.table(table.get_add_actions(True)).to_pylist()],
+        lambda table: [
+            sorted(row.items()) for row in pa.table(table.get_add_actions(True)).to_pylist()
+        ],
     ]
     for call in calls:
         assert unordered(call(DeltaTable(path))) == unordered(call(deltalake.DeltaTable(path)))

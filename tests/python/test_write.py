@@ -9,6 +9,9 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+
+from deltaic import CommitProperties, DeltaTable, Transaction, WriterProperties, write_deltalake
+from deltaic.exceptions import DeltaError, DeltaProtocolError, SchemaMismatchError
 from support import (
     SCALARS,
     actions,
@@ -23,9 +26,6 @@ from support import (
     unordered,
     values,
 )
-
-from deltaic import CommitProperties, DeltaTable, Transaction, WriterProperties, write_deltalake
-from deltaic.exceptions import DeltaError, DeltaProtocolError, SchemaMismatchError
 
 
 def test_modes(path):
@@ -54,7 +54,7 @@ def test_deltalake_and_deltaic_take_turns(path, partition):
         if partition and turn % 2:
             data = data.slice(1, 1)  # deltalake cannot write negative decimal partitions.
         if partition in ("cents", "huge"):
-            data = data.filter(pa.compute.field(partition) > 0)
+            data = data.filter(pa.compute.field(partition) > Decimal(0))
         write(path, data, mode="append", partition_by=partition)
         expected += tuples(data)
         if turn >= 2:
@@ -65,11 +65,15 @@ def test_deltalake_and_deltaic_take_turns(path, partition):
 @pytest.mark.parametrize("codec", ["uncompressed", "snappy", "gzip", "zstd", "lz4_raw"])
 def test_pyarrow_reads_many_pages_and_row_groups(path, codec):
     data = pa.concat_tables([every_type(4 * i) for i in range(300)]).slice(3)
-    sizes = WriterProperties(data_page_row_count_limit=70, max_row_group_size=500, compression=codec)
+    sizes = WriterProperties(
+        data_page_row_count_limit=70, max_row_group_size=500, compression=codec
+    )
     append(path, data, writer_properties=sizes)
     (file,) = DeltaTable(path).file_uris()
     assert pq.ParquetFile(file).num_row_groups == 3
-    assert unordered(tuples(pq.read_table(file))) == unordered(tuples(data)) == unordered(rows(path))
+    assert (
+        unordered(tuples(pq.read_table(file))) == unordered(tuples(data)) == unordered(rows(path))
+    )
 
 
 def test_a_dictionary_that_overflows_gives_way_to_plain_pages(path):
@@ -112,7 +116,9 @@ def test_replace_where_refuses_rows_outside_it(path):
 
 def test_dynamic_partition_overwrite(path):
     append(path, {"n": [1, 2, 3], "z": ["a", "b", None]}, partition_by="z")
-    append(path, {"n": [4, 5], "z": [None, "b"]}, mode="overwrite", partition_overwrite_mode="dynamic")
+    append(
+        path, {"n": [4, 5], "z": [None, "b"]}, mode="overwrite", partition_overwrite_mode="dynamic"
+    )
     assert values(path) == [1, 4, 5]
 
 
