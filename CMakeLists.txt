@@ -79,4 +79,7 @@ if(DELTAIC_TESTS)
   file(GLOB sources CONFIGURE_DEPENDS tests/cpp/*.cc)
   add_executable(deltaic_tests ${sources})
   target_link_libraries(deltaic_tests PRIVATE deltaic deltaic_internal doctest::doctest)
+  # Only so that the linters see it. The packaging tests build it as a user would.
+  add_executable(deltaic_example EXCLUDE_FROM_ALL examples/cpp/orders.cc)
+  target_link_libraries(deltaic_example PRIVATE deltaic)
 endif()

@@ -35,13 +35,13 @@ bench: build
 	python -m bench $(BENCH_FLAGS)
 
 lint: build $(BUILD)/lint/done
-	$(BUILD)/lint/bin/clang-format --dry-run --Werror $(CXX_FILES)
+	@$(BUILD)/lint/bin/clang-format --dry-run --Werror $(CXX_FILES)
 	ruff check && ruff format --check
 	mypy
 	python tools/tidy.py $(BUILD)/lint/bin/clang-tidy $(BUILD)/dev
 
 format: $(BUILD)/lint/done
-	$(BUILD)/lint/bin/clang-format -i $(CXX_FILES)
+	@$(BUILD)/lint/bin/clang-format -i $(CXX_FILES)
 	ruff check --fix-only --quiet && ruff format --quiet
 
 clean:

@@ -14,20 +14,36 @@
 namespace deltaic {
 namespace {
 
-enum class Fault : uint8_t { ReplyLost, RepeatRefused, RequestLost, Refused, ReplyLostAndUnreadable };
+enum class Fault : uint8_t {
+  ReplyLost,
+  RepeatRefused,
+  RequestLost,
+  Refused,
+  ReplyLostAndUnreadable
+};
 
 class FaultyStore final : public Store {
  public:
   FaultyStore(const std::string& root, Fault fault) : real_(open_store(root)), fault_(fault) {}
 
-  [[nodiscard]] std::string locate(std::string_view path) const override { return real_->locate(path); }
-  [[nodiscard]] std::vector<std::string> list(std::string_view folder, std::string_view from) const override { return real_->list(folder, from); }
-  [[nodiscard]] std::optional<FileInfo> stat(std::string_view path) const override { return real_->stat(path); }
+  [[nodiscard]] std::string locate(std::string_view path) const override {
+    return real_->locate(path);
+  }
+  [[nodiscard]] std::vector<std::string> list(std::string_view folder,
+                                              std::string_view from) const override {
+    return real_->list(folder, from);
+  }
+  [[nodiscard]] std::optional<FileInfo> stat(std::string_view path) const override {
+    return real_->stat(path);
+  }
   std::unique_ptr<FileSink> create(std::string_view path) override { return real_->create(path); }
-  void put(std::string_view path, std::span<const BufferPtr> parts) override { real_->put(path, parts); }
+  void put(std::string_view path, std::span<const BufferPtr> parts) override {
+    real_->put(path, parts);
+  }
   void remove(std::string_view path) override { real_->remove(path); }
 
-  [[nodiscard]] std::shared_ptr<arrow::io::RandomAccessFile> open(std::string_view path) const override {
+  [[nodiscard]] std::shared_ptr<arrow::io::RandomAccessFile> open(
+      std::string_view path) const override {
     if (is_down_) throw Error(ErrorCode::Storage, "down");
     return real_->open(path);
   }

@@ -1,0 +1,39 @@
+import os
+import sys
+
+import pytest
+
+from support import ROOT
+
+SPARK = ROOT / "build/spark"
+
+
+@pytest.fixture(scope="session")
+def spark(tmp_path_factory):
+    """One local Spark with Delta, on loopback. `make integration` installs it."""
+    sys.path.insert(0, str(SPARK / "python"))
+    os.environ.update(
+        SPARK_HOME=str(SPARK / "python/pyspark"), SPARK_LOCAL_IP="127.0.0.1", TZ="UTC"
+    )
+    if (SPARK / "jvm").exists():
+        os.environ["JAVA_HOME"] = str(SPARK / "jvm/lib/jvm")
+    from pyspark.sql import SparkSession
+
+    settings = {
+        "spark.driver.extraClassPath": os.pathsep.join(map(str, SPARK.glob("jars/*.jar"))),
+        "spark.driver.host": "127.0.0.1",
+        "spark.driver.memory": "2g",
+        "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
+        "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
+        "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("spark")),
+        "spark.sql.session.timeZone": "UTC",
+        "spark.sql.shuffle.partitions": 2,
+        "spark.sql.legacy.createHiveTableByDefault": False,
+        "spark.databricks.delta.snapshotPartitions": 2,
+        "spark.ui.enabled": False,
+        "spark.ui.showConsoleProgress": False,
+    }
+    session = SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
+    session.sparkContext.setLogLevel("OFF")
+    yield session
+    session.stop()
