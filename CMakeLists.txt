@@ -18,7 +18,8 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 
 find_program(CCACHE ccache)
 if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-  set(CMAKE_CXX_COMPILER_LAUNCHER "${CCACHE}")
+  set(CMAKE_CXX_COMPILER_LAUNCHER
+    "${CMAKE_COMMAND}" -E env "CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}" "${CCACHE}")
 endif()
 
 if(DELTAIC_PYTHON)
@@ -38,7 +39,7 @@ target_compile_options(deltaic_internal INTERFACE
   # GCC 12 reports these falsely inside std::string and std::optional.
   $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-maybe-uninitialized>)
 
-set(layers base protocol storage format log data files engine ops sql api cli)
+set(layers base protocol storage format log data files engine ops catalog sql api cli)
 list(TRANSFORM layers REPLACE ".+" "src/\\0/*.cc")
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layers})
 
@@ -52,7 +53,7 @@ target_include_directories(deltaic PUBLIC
 # simdjson comes before Parquet, whose library exports the symbols of another simdjson version.
 target_link_libraries(deltaic
   PRIVATE simdjson::simdjson roaring::roaring CLI11::CLI11 Parquet::parquet_shared duckdb_api
-          deltaic_internal Threads::Threads ${CMAKE_DL_LIBS}
+          libedit deltaic_internal Threads::Threads ${CMAKE_DL_LIBS}
   PUBLIC Arrow::arrow_shared)
 set_source_files_properties(src/base/settings.cc PROPERTIES
   COMPILE_DEFINITIONS DELTAIC_VERSION="${PROJECT_VERSION}")

@@ -1,7 +1,8 @@
 # Finds each dependency, and downloads those that are missing into DELTAIC_DEPS_DIR.
 # DELTAIC_BUNDLED_LIBRARIES lists the downloaded libraries, which an installation carries along.
 
-set(DELTAIC_DEPS_DIR "${CMAKE_BINARY_DIR}/deps" CACHE PATH "Where missing dependencies go")
+set(DELTAIC_DEPS_DIR "${CMAKE_BINARY_DIR}/deps" CACHE STRING "Where missing dependencies go")
+cmake_path(ABSOLUTE_PATH DELTAIC_DEPS_DIR BASE_DIRECTORY "${CMAKE_BINARY_DIR}" NORMALIZE)
 list(PREPEND CMAKE_PREFIX_PATH "${DELTAIC_DEPS_DIR}")
 
 function(deltaic_provision part)
@@ -28,6 +29,16 @@ deltaic_find(simdjson 4.6)
 deltaic_find(roaring "")
 deltaic_find(CLI11 2.4)
 deltaic_find(fmt 11)
+
+find_path(EDIT_INCLUDE_DIR histedit.h)
+if(NOT EDIT_INCLUDE_DIR)
+  deltaic_provision(libraries)
+  find_path(EDIT_INCLUDE_DIR histedit.h REQUIRED)
+endif()
+find_library(EDIT_LIBRARY edit REQUIRED)
+add_library(libedit SHARED IMPORTED)
+set_target_properties(libedit PROPERTIES
+  IMPORTED_LOCATION "${EDIT_LIBRARY}" INTERFACE_INCLUDE_DIRECTORIES "${EDIT_INCLUDE_DIR}")
 
 if(NOT SKBUILD)
   find_package(Parquet 27 QUIET CONFIG)

@@ -22,7 +22,14 @@ from pathlib import Path
 ARROW_VERSION = "27.0.0"
 DUCKDB_VERSION = "2.0.1"
 LIBDUCKDB_VERSION = "2.0.0-r.1"
-LIBRARIES = ["simdjson 4.6.*", "croaring 4.7.*", "cli11 2.7.*", "fmt 12.2.*", "doctest 2.5.*"]
+LIBRARIES = [
+    "simdjson 4.6.*",
+    "croaring 4.7.*",
+    "cli11 2.7.*",
+    "fmt 12.2.*",
+    "doctest 2.5.*",
+    "libedit 3.1.*",
+]
 PYSPARK = "pyspark==4.1.2"
 DELTA_SPARK_POM = """<project>
   <modelVersion>4.0.0</modelVersion>
@@ -73,6 +80,8 @@ def patchelf(library: Path, *arguments: str) -> None:
 def libraries(prefix: Path, scratch: Path) -> None:
     # Without their dependencies, so that the system's libstdc++ is the only one.
     conda_install(LIBRARIES, prefix, scratch, alone=True)
+    # It uses only the terminal database, which every system with bash has.
+    patchelf((prefix / "lib/libedit.so").resolve(), "--remove-needed", "libncurses.so.6")
     for licenses in scratch.glob("*/info/licenses"):
         name = licenses.parents[1].name.split("-")[0]
         shutil.copytree(licenses, prefix / "licenses" / name, dirs_exist_ok=True)

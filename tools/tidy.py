@@ -11,6 +11,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 GCC_ONLY_FLAGS = ["-Wno-restrict", "-Wno-maybe-uninitialized", "-mtls-dialect=gnu2"]
+# The compiler is the judge of warnings, and its standard library the one to parse.
+CLANG_FLAGS = ["-w", "--gcc-toolchain=/usr"]
 
 
 def main() -> int:
@@ -22,7 +24,7 @@ def main() -> int:
     def passes(entry: dict[str, str]) -> bool:
         flags = entry["command"].split(" -o ")[0].replace("\\", "").split()[1:]
         flags = [flag for flag in flags if flag not in GCC_ONLY_FLAGS]
-        command = [program, "--quiet", entry["file"], "--", "--gcc-toolchain=/usr", *flags]
+        command = [program, "--quiet", entry["file"], "--", *flags, *CLANG_FLAGS]
         result = subprocess.run(command, capture_output=True, text=True)
         if result.returncode != 0:
             print(result.stdout or result.stderr, flush=True)

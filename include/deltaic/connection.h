@@ -20,27 +20,44 @@ struct Parameters {
   std::map<std::string, std::shared_ptr<arrow::Scalar>> named;
 };
 
-/// Runs SQL over delta.`path`, parquet.`path`, csv.`path`, json.`path` and registered names.
-/// Any thread may call it.
+class Session;
+
+/// SQL and tables by name. A table is a name in the warehouse's catalog, such as `orders` or
+/// `main.default.orders`, or a path, which has a slash. Any thread may call it.
 class Connection {
  public:
-  explicit Connection(const Settings& settings = {}, Dialect dialect = Dialect::Spark);
+  /// The warehouse is a folder, made at the first write: by default DELTAIC_WAREHOUSE, or else
+  /// ./deltaic-warehouse.
+  explicit Connection(std::string_view warehouse = {}, const Settings& settings = {},
+                      Dialect dialect = Dialect::Spark);
+
+  [[nodiscard]] std::string warehouse() const;
+  [[nodiscard]] bool has_table(std::string_view table) const;
+  [[nodiscard]] Table table(std::string_view table, std::optional<int64_t> version = {}) const;
+
+  /// As `write_table`. A new name makes a managed table.
+  WriteResult write(std::string_view table, BatchStream data,
+                    const WriteOptions& options = {}) const;
+
+  /// Creates an empty table. The mode overwrite replaces one. With a location it is external, and
+  /// adopts a table that is there if the schema agrees or is empty.
+  Table create_table(std::string_view table, const Schema& schema, const WriteOptions& options = {},
+                     const std::optional<std::string>& location = {}) const;
 
   /// Makes a version of a table, or some rows, visible to SQL. It replaces an earlier one of that
   /// name.
   void register_table(std::string_view name, const Table& table);
   void register_rows(std::string_view name, BatchStream rows);
 
-  /// Runs one statement. The result may outlive the connection.
-  [[nodiscard]] BatchStream sql(std::string_view statement,
-                                const Parameters& parameters = {}) const;
+  /// Runs statements separated by semicolons, and gives the last one's result, which may outlive
+  /// the connection. That of a statement such as CREATE has no columns.
+  BatchStream sql(std::string_view statement, const Parameters& parameters = {}) const;
 
-  /// Parses statements separated by semicolons, then runs them in turn and passes on each result.
+  /// Parses all the statements, then runs them in turn and passes on each result that has columns.
   void run_script(std::string_view script, const std::function<void(BatchStream)>& on_result) const;
 
  private:
-  struct State;
-  std::shared_ptr<State> state_;
+  std::shared_ptr<Session> session_;
 };
 
 }  // namespace deltaic

@@ -21,6 +21,8 @@ struct FileOptions {
 
   bool truncate_timestamps = false;  ///< Drops nanoseconds, instead of refusing them.
 
+  std::string encoding;  ///< Of text, by a name that iconv knows. By default UTF-8.
+
   // These are for CSV.
   std::optional<char> delimiter;  ///< By default a comma, semicolon, tab or bar, whichever fits.
   bool header = true;
@@ -30,7 +32,7 @@ struct FileOptions {
   /// Told about anything that is left out, such as a title.
   std::function<void(const std::string&)> on_note;
 
-  /// Sets delimiter, header, skip_rows, date_order (dmy or mdy) or truncate_timestamps from text.
+  /// Sets delimiter, header, skip_rows, date_order (dmy or mdy), encoding or truncate_timestamps.
   void set(std::string_view name, std::string_view value);
 };
 

@@ -1,9 +1,16 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 namespace deltaic {
+
+struct TableDetail {
+  int64_t file_count = 0;
+  int64_t size_in_bytes = 0;
+  std::optional<int64_t> row_count;  ///< Nothing if some file has no statistics.
+};
 
 struct HistoryEntry {
   int64_t version = 0;

@@ -65,6 +65,9 @@ std::string schema_to_json(const Schema& schema);
 Schema schema_from_arrow(const arrow::Schema& schema);
 std::shared_ptr<arrow::Schema> schema_to_arrow(const Schema& schema);
 
+/// A column from what follows its name in CREATE TABLE, such as "DECIMAL(10,2) NOT NULL".
+Field field_from_sql(const std::string& name, std::string_view definition);
+
 /// Spells a type as Spark SQL does, such as "array<bigint>".
 std::string to_string(const DataType& type);
 

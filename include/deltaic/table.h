@@ -31,12 +31,6 @@ struct ScanOptions {
       true;  ///< Otherwise strings have Arrow's classic layout, at the cost of a copy.
 };
 
-struct TableDetail {
-  int64_t file_count = 0;
-  int64_t size_in_bytes = 0;
-  std::optional<int64_t> row_count;  ///< Nothing if some file has no statistics.
-};
-
 /// One version of a Delta table. It is immutable, cheap to copy and safe to share between threads.
 class Table {
  public:
@@ -97,7 +91,7 @@ class Table {
   void clean_up_log() const;
 
  private:
-  friend class Connection;
+  friend struct TableAccess;
   explicit Table(std::shared_ptr<const Snapshot> snapshot) : snapshot_(std::move(snapshot)) {}
 
   std::shared_ptr<const Snapshot> snapshot_;
@@ -107,5 +101,9 @@ class Table {
 /// but `CommitUnknown` the table is unchanged.
 WriteResult write_table(std::string_view location, BatchStream data,
                         const WriteOptions& options = {}, const Settings& settings = {});
+
+/// Adopts a folder of Parquet files in place. No data is rewritten.
+WriteResult convert_to_delta(std::string_view location, const ConvertOptions& options = {},
+                             const Settings& settings = {});
 
 }  // namespace deltaic

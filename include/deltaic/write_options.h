@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "deltaic/actions.h"
+#include "deltaic/schema.h"
 
 namespace deltaic {
 
@@ -60,7 +61,9 @@ struct WriteOptions {
   /// Drops nanoseconds from timestamps, instead of refusing them.
   bool truncate_timestamps = false;
 
-  // These three apply to a new table.
+  // These four apply to a new table.
+  /// Turns column mapping on if a name has a blank or one of ,;{}()=, as Spark requires.
+  bool map_awkward_names = true;
   std::optional<std::string> name;
   std::optional<std::string> description;
   Properties properties;
@@ -68,6 +71,15 @@ struct WriteOptions {
   std::optional<int64_t> target_file_size;  ///< In bytes. By default the table's, or 128 MB.
   ParquetOptions parquet;
   CommitOptions commit;
+};
+
+struct ConvertOptions {
+  /// The partition columns that the folders name. By default they and their types are inferred.
+  std::optional<Schema> partitions;
+  bool bare_folders = false;  ///< Folders are values in the order of `partitions`, not name=value.
+  bool collect_statistics = true;
+  /// Of these, the mode (error or ignore), the commit and what applies to a new table count.
+  WriteOptions table;
 };
 
 struct WriteResult {

@@ -1,6 +1,7 @@
 """Delta Lake tables without a JVM. A program for `deltalake` runs after changing its import."""
 
 from deltaic import _native
+from deltaic.builder import TableBuilder
 from deltaic.connection import Connection, QueryBuilder, connect, sql
 from deltaic.properties import (
     BloomFilterProperties,
@@ -14,7 +15,7 @@ from deltaic.properties import (
 from deltaic.result import Result
 from deltaic.schema import DataType, Field, Schema, VariantType
 from deltaic.table import DeltaTable, Metadata
-from deltaic.writer import write_deltalake
+from deltaic.writer import convert_to_deltalake, write_deltalake
 
 __version__ = _native.version()
 
@@ -31,12 +32,14 @@ __all__ = [
     "QueryBuilder",
     "Result",
     "Schema",
+    "TableBuilder",
     "TableProperty",
     "Transaction",
     "VariantType",
     "WriterProperties",
     "__version__",
     "connect",
+    "convert_to_deltalake",
     "sql",
     "write_deltalake",
 ]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import datetime
 import decimal
 import numbers
+import os
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
@@ -89,3 +90,8 @@ def to_condition(filters: Filter | None, *, partition: bool = False) -> str:
 
 def both(first: str, second: str) -> str:
     return f"({first}\n) AND ({second}\n)" if first and second else first or second
+
+
+def path_name(path: str | os.PathLike[str]) -> str:
+    """A path as a table's name, whatever characters it has."""
+    return "delta." + _enclosed(os.fspath(path), "`")

@@ -2,27 +2,36 @@
 
 from __future__ import annotations
 
+import functools
 import os
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
 from deltaic import _native, _values
+from deltaic._options import write_options
+from deltaic.builder import TableBuilder
+from deltaic.exceptions import InvalidArgumentError
 from deltaic.result import Result, input_stream
 from deltaic.table import DeltaTable
-from deltaic.writer import Target, write_deltalake
+from deltaic.writer import Target
 
 Parameters: TypeAlias = Sequence[Any] | Mapping[str, Any]
 
 
 class Connection:
-    """Settings and registered names, shared by queries and writes. Made by `connect`."""
+    """A warehouse, settings and registered names. Made by `connect`.
 
-    def __init__(self, settings: _native.Settings) -> None:
-        self._settings = settings
-        self._connection = _native.Connection(settings, _native.Dialect.SPARK)
+    A table is a name in the warehouse's catalog, or a path: a `Path`, or text with a slash.
+    """
+
+    def __init__(self, warehouse: str, settings: _native.Settings) -> None:
+        self._connection = _native.Connection(warehouse, settings, _native.Dialect.SPARK)
+
+    def __repr__(self) -> str:
+        return f"<deltaic.Connection to {self._connection.warehouse()}>"
 
     def sql(self, query: str, params: Parameters = ()) -> Result:
-        """Run a query in Spark's dialect. A sequence fills `?`, and a mapping `:name`."""
+        """Run statements in Spark's dialect. A sequence fills `?`, and a mapping `:name`."""
         if isinstance(params, str | bytes):
             raise TypeError("params is a list or a dict of values")
         named = params.items() if isinstance(params, Mapping) else [("", one) for one in params]
@@ -36,39 +45,64 @@ class Connection:
         else:
             self._connection.register_rows(name, input_stream(data))
 
-    def table(self, path: str | os.PathLike[str], version: int | None = None) -> DeltaTable:
-        return DeltaTable._wrap(_native.Table.open(_as_path(path), version, self._settings))
+    def table(self, table: str | os.PathLike[str], version: int | None = None) -> DeltaTable:
+        return DeltaTable._wrap(self._connection.table(_name(table), version))
 
     def write(self, data: Any, table: Target, **options: Any) -> None:
         """Takes the options of `write_deltalake`, with `predicate` in Spark's dialect."""
-        target = table if isinstance(table, DeltaTable) else _as_path(table)
-        write_deltalake(target, data, **options, _session=(self._settings, _native.Dialect.SPARK))
+        native = write_options(_native.Dialect.SPARK, **options)
+        if isinstance(table, DeltaTable):
+            table._write(data, native)
+        else:
+            self._connection.write(_name(table), input_stream(data), native)
+
+    def create_table(
+        self, table: str | os.PathLike[str], *, if_not_exists: bool = False, replace: bool = False
+    ) -> TableBuilder:
+        if if_not_exists and replace:
+            raise InvalidArgumentError("Choose if_not_exists or replace, not both")
+        mode = "overwrite" if replace else "ignore" if if_not_exists else "error"
+        return TableBuilder(self._connection, _name(table), mode)
 
 
-def _as_path(table: str | os.PathLike[str]) -> str:
-    return _native.table_path(table) if isinstance(table, str) else os.fspath(table)
+def _name(table: str | os.PathLike[str]) -> str:
+    return table if isinstance(table, str) else _values.path_name(table)
 
 
-def connect(*, threads: int | None = None, memory_limit: int | str | None = None) -> Connection:
-    """By default all cores and half the memory are used. A limit is bytes, or such as "2GB"."""
+def connect(
+    warehouse: str | os.PathLike[str] | None = None,
+    *,
+    threads: int | None = None,
+    memory_limit: int | str | None = None,
+) -> Connection:
+    """Open a warehouse: by default DELTAIC_WAREHOUSE, or else ./deltaic-warehouse.
+
+    By default all cores and half the memory are used. A limit is bytes, or such as "2GB".
+    """
     settings = _native.Settings()
     if threads is not None:
         settings.threads = threads
     if memory_limit is not None:
         settings.memory_limit = _native.parse_byte_size(str(memory_limit))
-    return Connection(settings)
+    return Connection(os.fspath(warehouse or ""), settings)
+
+
+@functools.lru_cache(maxsize=1)
+def _default_connection(*surroundings: object) -> Connection:
+    return connect()
 
 
 def sql(query: str, params: Parameters = ()) -> Result:
-    """Run a query in Spark's dialect, such as SELECT * FROM delta.`path` WHERE k = ?."""
-    return connect().sql(query, params)
+    """Run SQL on a connection to the default warehouse, which keeps USE and temporary views."""
+    surroundings = os.getpid(), os.getcwd(), os.environ.get("DELTAIC_WAREHOUSE")
+    return _default_connection(*surroundings).sql(query, params)
 
 
 class QueryBuilder:
     """SQL over registered tables, in the dialect of `deltalake`. `session_config` is unused."""
 
     def __init__(self, session_config: dict[str, str] | None = None) -> None:
-        self._connection = _native.Connection(_native.Settings(), _native.Dialect.DELTALAKE)
+        self._connection = _native.Connection("", _native.Settings(), _native.Dialect.DELTALAKE)
 
     def register(self, table_name: str, delta_table: DeltaTable) -> QueryBuilder:
         self._connection.register_table(table_name, delta_table._table)

@@ -14,6 +14,10 @@ if TYPE_CHECKING:
     import pyarrow
 
 
+_SHOWN_ROWS = 20
+_SHOWN_WIDTH = 60
+
+
 class Result:
     """The rows of a scan or a query. They stream, so they can be read once."""
 
@@ -72,13 +76,33 @@ class Result:
         self._stream.buffer()
         return polars.DataFrame(self)
 
-    def show(self, rows: int = 20, max_width: int = 60) -> None:
+    def show(self, rows: int = _SHOWN_ROWS, max_width: int = _SHOWN_WIDTH) -> None:
         """Print the first rows as a table. They stay in the result."""
         print(self._stream.draw(rows, max_width), end="")
+
+    def _repr_html_(self, title: str = "") -> str:
+        import html
+
+        if self.closed:
+            return html.escape(repr(self))
+        cells, has_more = self._stream.preview(_SHOWN_ROWS, _SHOWN_WIDTH)
+        lines = [
+            "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in row)
+            for tag, row in zip(["th"] + ["td"] * len(cells), cells, strict=False)
+        ]
+        notes = [title, f"The first {_SHOWN_ROWS} rows" if has_more else ""]
+        caption = html.escape(". ".join(filter(None, notes)))
+        return f"<table><caption>{caption}</caption><tr>{'</tr><tr>'.join(lines)}</tr></table>"
 
     def __repr__(self) -> str:
         state = "read" if self.closed else "unread"
         return f"<deltaic.Result, {state}: {', '.join(self.schema.names)}>"
+
+
+def _has_row_numbers(data: Any) -> bool:
+    """What is left of a pandas frame's row numbers after a filter is not data."""
+    is_pandas = type(data).__module__.partition(".")[0] == "pandas"
+    return is_pandas and data.index.names == [None] and data.index.dtype.kind in "iu"
 
 
 def input_stream(data: Any) -> _native.Stream:
@@ -93,8 +117,6 @@ def input_stream(data: Any) -> _native.Stream:
             raise TypeError(f"A {type(data).__name__} is not a data frame or Arrow data")
         batches = [arro3.core.RecordBatch.from_arrow(part) for part in parts]
         data = arro3.core.Table.from_batches(batches)
-    elif type(data).__module__.partition(".")[0] == "pandas" and data.index.names == [None]:
-        # What is left of the row numbers after a filter is not data.
-        if data.index.dtype.kind in "iu":
-            data = data.reset_index(drop=True)
+    elif _has_row_numbers(data):
+        data = data.reset_index(drop=True)
     return _native.Stream.from_capsule(data.__arrow_c_stream__())

@@ -214,6 +214,10 @@ class Field(_Node):
 
 class Schema(_Fields):
     @staticmethod
+    def _coerce(schema: Any) -> Schema:
+        return schema if isinstance(schema, Schema) else Schema.from_arrow(schema)
+
+    @staticmethod
     def from_arrow(type: Any) -> Schema:
         return Schema.from_json(_native.schema_from_arrow(type.__arrow_c_schema__()))
 

@@ -5,13 +5,15 @@ from __future__ import annotations
 import datetime
 import json
 import os
-from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Callable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from deltaic import _arrow_views, _native, _values
+from deltaic._options import write_options
 from deltaic._values import Filter
 from deltaic.exceptions import InvalidArgumentError
-from deltaic.result import Result
+from deltaic.properties import CommitProperties, PostCommitHookProperties
+from deltaic.result import Result, input_stream
 from deltaic.schema import Schema
 
 if TYPE_CHECKING:
@@ -72,6 +74,45 @@ class DeltaTable:
         handle = cls.__new__(cls)
         handle._table = table
         return handle
+
+    @classmethod
+    def create(
+        cls,
+        table_uri: str | os.PathLike[str],
+        schema: Any,
+        mode: Literal["error", "append", "overwrite", "ignore"] = "error",
+        partition_by: list[str] | str | None = None,
+        name: str | None = None,
+        description: str | None = None,
+        configuration: Mapping[str, str | None] | None = None,
+        storage_options: dict[str, str] | None = None,
+        *,
+        commit_properties: CommitProperties | None = None,
+        post_commithook_properties: PostCommitHookProperties | None = None,
+        raise_if_key_not_exists: bool = True,
+    ) -> DeltaTable:
+        """Create an empty table from a Delta or Arrow schema. The mode overwrite replaces one."""
+        options = write_options(
+            mode="error" if mode == "append" else mode,
+            partition_by=partition_by,
+            name=name,
+            description=description,
+            configuration=configuration,
+            commit_properties=commit_properties,
+            post_commithook_properties=post_commithook_properties,
+        )
+        connection = _native.Connection("", _native.Settings(), _native.Dialect.DELTALAKE)
+        columns = Schema._coerce(schema).to_json()
+        return cls._wrap(
+            connection.create_table(_values.path_name(table_uri), columns, options, None)
+        )
+
+    def _write(self, data: Any, options: _native.WriteOptions) -> None:
+        self._table = self._table.at_version(self._table.write(input_stream(data), options).version)
+
+    def _repr_html_(self) -> str:
+        title = f"{self._table.location()}, version {self.version()}"
+        return Result(self._table.scan(None, _condition(""), True))._repr_html_(title)
 
     def __reduce__(self) -> tuple[Callable[..., DeltaTable], tuple[str, int, int, int]]:
         settings = self._table.settings()

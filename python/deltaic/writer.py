@@ -1,4 +1,4 @@
-"""Writing data frames to tables."""
+"""Making tables from data frames and from Parquet files."""
 
 from __future__ import annotations
 
@@ -7,18 +7,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypeAlias
 
 from deltaic import _native
-from deltaic.exceptions import InvalidArgumentError
+from deltaic._options import write_options
 from deltaic.properties import CommitProperties, PostCommitHookProperties, WriterProperties
 from deltaic.result import input_stream
+from deltaic.schema import Schema
 from deltaic.table import DeltaTable
 
 Target: TypeAlias = str | os.PathLike[str] | DeltaTable
-
-_SCHEMA_MODES = {
-    None: _native.SchemaMode.KEEP,
-    "merge": _native.SchemaMode.MERGE,
-    "overwrite": _native.SchemaMode.OVERWRITE,
-}
 
 
 def write_deltalake(
@@ -39,7 +34,6 @@ def write_deltalake(
     post_commithook_properties: PostCommitHookProperties | None = None,
     partition_overwrite_mode: Literal["static", "dynamic"] = "static",
     truncate_timestamps: bool = False,
-    _session: tuple[_native.Settings, _native.Dialect] | None = None,
 ) -> None:
     """Write anything that exports an Arrow stream, in one commit.
 
@@ -47,30 +41,53 @@ def write_deltalake(
     partitions that the data has, or else everything. `name`, `description` and `configuration`
     apply to a new table. A `DeltaTable` is written from its own version and moves to the new one.
     """
-    if schema_mode not in _SCHEMA_MODES:
-        raise InvalidArgumentError(f"schema_mode is 'merge' or 'overwrite', not {schema_mode!r}")
-    if partition_overwrite_mode not in ("static", "dynamic"):
-        raise InvalidArgumentError("partition_overwrite_mode is 'static' or 'dynamic'")
-    options = _native.WriteOptions(mode)
-    settings, options.dialect = _session or (_native.Settings(), _native.Dialect.DELTALAKE)
-    options.schema_mode = _SCHEMA_MODES[schema_mode]
-    if partition_by is not None:
-        is_one = isinstance(partition_by, str)
-        options.partition_by = [str(partition_by)] if is_one else list(partition_by)
-    options.replace_where = predicate
-    options.dynamic_partition_overwrite = partition_overwrite_mode == "dynamic"
-    options.truncate_timestamps = truncate_timestamps
-    options.name = name
-    options.description = description
-    entries = (configuration or {}).items()
-    options.properties = {str(key): str(value) for key, value in entries if value is not None}
-    options.target_file_size = target_file_size
-    for group in (writer_properties, commit_properties, post_commithook_properties):
-        if group is not None:
-            group._apply(options)
-
+    options = write_options(
+        mode=mode,
+        partition_by=partition_by,
+        name=name,
+        description=description,
+        configuration=configuration,
+        schema_mode=schema_mode,
+        predicate=predicate,
+        target_file_size=target_file_size,
+        writer_properties=writer_properties,
+        commit_properties=commit_properties,
+        post_commithook_properties=post_commithook_properties,
+        partition_overwrite_mode=partition_overwrite_mode,
+        truncate_timestamps=truncate_timestamps,
+    )
     if isinstance(table_or_uri, DeltaTable):
-        table = table_or_uri._table
-        table_or_uri._table = table.at_version(table.write(input_stream(data), options).version)
+        table_or_uri._write(data, options)
     else:
-        _native.write_table(os.fspath(table_or_uri), input_stream(data), options, settings)
+        stream = input_stream(data)
+        _native.write_table(os.fspath(table_or_uri), stream, options, _native.Settings())
+
+
+def convert_to_deltalake(
+    uri: str | os.PathLike[str],
+    mode: Literal["error", "ignore"] = "error",
+    partition_by: Any = None,
+    partition_strategy: Literal["hive", "directory"] | None = None,
+    name: str | None = None,
+    description: str | None = None,
+    configuration: Mapping[str, str | None] | None = None,
+    storage_options: dict[str, str] | None = None,
+    *,
+    collect_stats: bool = True,
+    commit_properties: CommitProperties | None = None,
+    post_commithook_properties: PostCommitHookProperties | None = None,
+) -> None:
+    """Adopt a Parquet folder in place. Without the schema `partition_by`, partitions are inferred."""
+    table = write_options(
+        mode=mode,
+        name=name,
+        description=description,
+        configuration=configuration,
+        commit_properties=commit_properties,
+        post_commithook_properties=post_commithook_properties,
+    )
+    partitions = None if partition_by is None else Schema._coerce(partition_by).to_json()
+    options = _native.ConvertOptions(
+        partitions, partition_strategy == "directory", collect_stats, table
+    )
+    _native.convert_to_delta(os.fspath(uri), options, _native.Settings())

@@ -11,8 +11,10 @@
 #include "log/checkpoint_writer.h"
 #include "log/cleanup.h"
 #include "log/history.h"
+#include "ops/convert_to_delta.h"
 #include "ops/write.h"
 #include "protocol/statistics.h"
+#include "sql/definitions.h"
 
 namespace deltaic {
 namespace {
@@ -79,20 +81,7 @@ int64_t Table::count() const {
   return count;
 }
 
-TableDetail Table::detail() const {
-  TableDetail detail{.row_count = 0};
-  StatisticsReader reader({}, {});
-  snapshot_->for_each_file(true, [&](AddFile&& file) {
-    ++detail.file_count;
-    detail.size_in_bytes += file.size;
-    if (const auto rows = reader.read(file).rows; rows && detail.row_count) {
-      *detail.row_count += *rows - (file.deletion_vector ? file.deletion_vector->cardinality : 0);
-    } else {
-      detail.row_count.reset();
-    }
-  });
-  return detail;
-}
+TableDetail Table::detail() const { return snapshot_->detail(); }
 
 std::vector<HistoryEntry> Table::history(std::optional<int64_t> limit) const {
   return read_history(*snapshot_, limit);
@@ -117,6 +106,18 @@ WriteResult write_table(std::string_view location, BatchStream data, const Write
                         const Settings& settings) {
   const auto store = open_store(location);
   return write(store, Snapshot::try_load(store, settings), std::move(data), options, settings);
+}
+
+WriteResult convert_to_delta(std::string_view location, const ConvertOptions& options,
+                             const Settings& settings) {
+  return convert_to_delta(open_store(location), options, settings);
+}
+
+Field field_from_sql(const std::string& name, std::string_view definition) {
+  Parser parser(definition, Dialect::Spark);
+  Field field = parse_column(parser, name);
+  parser.finish();
+  return field;
 }
 
 }  // namespace deltaic

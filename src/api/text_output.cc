@@ -3,6 +3,7 @@
 #include <arrow/array.h>
 #include <arrow/record_batch.h>
 #include <arrow/scalar.h>
+#include <arrow/util/key_value_metadata.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -152,6 +153,18 @@ Cell make_cell(std::string_view text, size_t max_width) {
   return cell;
 }
 
+/// For the statements whose result is one text of many lines.
+std::string draw_text(BatchStream& rows) {
+  std::string out;
+  while (const Batch batch = rows.next()) {
+    for (int64_t row = 0; row < batch->num_rows(); ++row) {
+      const std::string text = text_at(*batch->column(0), row);
+      for (const std::string_view line : split(trim(text), '\n')) out += printable(line) + '\n';
+    }
+  }
+  return out;
+}
+
 }  // namespace
 
 std::string csv_header(const arrow::Schema& schema) {
@@ -193,17 +206,13 @@ std::string printable(std::string_view text) {
 
 std::string draw_table(BatchStream& rows, int64_t max_rows, size_t max_width) {
   const arrow::FieldVector& fields = rows.schema()->fields();
-  std::vector<std::vector<Cell>> lines(1);
-  for (const auto& field : fields) lines[0].push_back(make_cell(field->name(), max_width));
-  bool more = false;
-  for (Batch batch = rows.next(); batch; batch = more ? nullptr : rows.next()) {
-    for (int64_t row = 0; row < batch->num_rows(); ++row) {
-      more = std::ssize(lines) > max_rows;
-      if (more) break;
-      auto& line = lines.emplace_back();
-      for (const auto& column : batch->columns())
-        line.push_back(make_cell(column->IsNull(row) ? "NULL" : text_at(*column, row), max_width));
-    }
+  if (fields.empty()) return {};
+  if (fields[0]->metadata() && fields[0]->metadata()->Contains(kProseKey)) return draw_text(rows);
+  const auto [texts, more] = preview_rows(rows, max_rows, max_width);
+  std::vector<std::vector<Cell>> lines;
+  for (const auto& line : texts) {
+    lines.emplace_back();
+    for (const std::string& text : line) lines.back().push_back(make_cell(text, max_width));
   }
   std::vector<size_t> widths(fields.size());
   for (const auto& line : lines) {
@@ -229,6 +238,24 @@ std::string draw_table(BatchStream& rows, int64_t max_rows, size_t max_width) {
   const size_t shown = lines.size() - 1;
   return fmt::format("{}{}{}{} row{}\n", out, rule("└", "┴", "┘"), more ? "The first " : "", shown,
                      shown == 1 ? "" : "s");
+}
+
+Preview preview_rows(BatchStream& rows, int64_t max_rows, size_t max_width) {
+  Preview preview;
+  preview.lines.emplace_back();
+  for (const auto& field : rows.schema()->fields())
+    preview.lines[0].push_back(make_cell(field->name(), max_width).text);
+  while (const Batch batch = rows.next()) {
+    for (int64_t row = 0; row < batch->num_rows(); ++row) {
+      preview.has_more = std::ssize(preview.lines) > max_rows;
+      if (preview.has_more) return preview;
+      auto& line = preview.lines.emplace_back();
+      for (const auto& column : batch->columns())
+        line.push_back(
+            make_cell(column->IsNull(row) ? "NULL" : text_at(*column, row), max_width).text);
+    }
+  }
+  return preview;
 }
 
 }  // namespace deltaic

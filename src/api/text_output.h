@@ -3,6 +3,7 @@
 // Rows as text, for people and for pipes.
 
 #include <string>
+#include <vector>
 
 #include "deltaic/batch_stream.h"
 
@@ -14,8 +15,15 @@ std::string csv_rows(const arrow::RecordBatch& batch);
 
 std::string json_rows(const arrow::RecordBatch& batch);
 
-/// Draws the first rows as a table, and says whether more follow. Cells longer than `max_width`
-/// are cut, and control characters are escaped.
+struct Preview {
+  std::vector<std::vector<std::string>> lines;  ///< The names, and then the rows.
+  bool has_more = false;
+};
+
+/// The first rows. Cells longer than `max_width` are cut, and control characters are escaped.
+Preview preview_rows(BatchStream& rows, int64_t max_rows, size_t max_width);
+
+/// The same drawn as a table, with a line that says whether more follow.
 std::string draw_table(BatchStream& rows, int64_t max_rows, size_t max_width);
 
 /// Text that cannot move a terminal's cursor or change its state.

@@ -102,4 +102,13 @@ std::optional<int64_t> member_integer(const JsonMembers& members, const std::str
   return parse_number<int64_t>(member_text(members, key).value_or(""));
 }
 
+std::string to_json_list(const std::vector<std::string>& texts) {
+  std::string out;
+  JsonWriter list(out);
+  list.begin_array();
+  for (const std::string& text : texts) list.string(text);
+  list.end_array();
+  return out;
+}
+
 }  // namespace deltaic

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace deltaic {
 
@@ -51,5 +52,7 @@ std::string to_json_string(std::string_view text);
 /// A member as plain text: a string's content, or any other value's JSON. Nothing for null.
 std::optional<std::string> member_text(const JsonMembers& members, const std::string& key);
 std::optional<int64_t> member_integer(const JsonMembers& members, const std::string& key);
+
+std::string to_json_list(const std::vector<std::string>& texts);
 
 }  // namespace deltaic

@@ -162,4 +162,17 @@ std::string format_uuid(std::string_view sixteen_bytes) {
   return text;
 }
 
+void append_utf8(std::string& out, uint32_t code) {
+  const unsigned extra =
+      (code >= 0x80 ? 1 : 0) + (code >= 0x800 ? 1 : 0) + (code >= 0x10000 ? 1 : 0);
+  out += static_cast<char>((extra == 0 ? 0 : 0xFF80U >> extra) | (code >> (6 * extra)));
+  for (unsigned i = extra; i-- > 0;) out += static_cast<char>(0x80U | ((code >> (6 * i)) & 0x3FU));
+}
+
+std::string fold_case(std::string_view text) {
+  std::string folded;
+  while (!text.empty()) append_utf8(folded, take_folded(text));
+  return folded;
+}
+
 }  // namespace deltaic

@@ -2,6 +2,7 @@
 
 #include <charconv>
 #include <clocale>
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
@@ -13,6 +14,10 @@ namespace deltaic {
 /// ASCII only, whatever the locale.
 std::string to_lower(std::string_view text);
 std::string to_upper(std::string_view text);
+
+/// UTF-8 text in lower case.
+std::string fold_case(std::string_view text);
+void append_utf8(std::string& out, uint32_t code);
 
 /// Compares UTF-8 names without regard to case.
 bool equals_ignoring_case(std::string_view left, std::string_view right);

@@ -156,4 +156,9 @@ void Output::write(BatchStream rows, const Settings& settings) const {
   }
 }
 
+void print_error(std::string_view message, std::string_view prefix) {
+  for (const std::string_view line : split(message, '\n'))
+    fmt::print(stderr, "{}{}\n", std::exchange(prefix, ""), printable(line));
+}
+
 }  // namespace deltaic

@@ -23,4 +23,7 @@ struct Output {
   void write(BatchStream rows, const Settings& settings) const;
 };
 
+/// Prints to standard error, with `prefix` before the first line.
+void print_error(std::string_view message, std::string_view prefix);
+
 }  // namespace deltaic

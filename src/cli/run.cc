@@ -11,30 +11,14 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "cli/signals.h"
 #include "deltaic/error.h"
 
 namespace deltaic {
 namespace {
 
-std::atomic<bool> interrupted = false;
-
-/// The first signal lets the command remove its unfinished files, and a second ends it at once.
-void catch_signals() {
-  struct sigaction action{};
-  action.sa_handler = [](int) { interrupted = true; };
-  action.sa_flags = SA_RESETHAND;
-  sigaction(SIGINT, &action, nullptr);
-  sigaction(SIGTERM, &action, nullptr);
-  set_interrupt_test([] { return interrupted.load(); });
-  // A closed pipe or a file size limit becomes an error, after which there is cleaning up to do.
-  std::signal(SIGPIPE, SIG_IGN);
-  std::signal(SIGXFSZ, SIG_IGN);
-}
-
 int report(std::string_view message, int status) {
-  std::string_view prefix = "deltaic: ";
-  for (const std::string_view line : split(message, '\n'))
-    fmt::print(stderr, "{}{}\n", std::exchange(prefix, ""), printable(line));
+  print_error(message, "deltaic: ");
   return status;
 }
 

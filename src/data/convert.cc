@@ -19,7 +19,8 @@ using arrow::compute::CastOptions;
 
 bool is_convertible(TypeId from, TypeId to) {
   const auto is_time = [](TypeId id) { return id == TypeId::Date || is_timestamp(id); };
-  if (from == to || from == TypeId::Void) return true;
+  if (from == to || from == TypeId::Void || (from == TypeId::Struct && to == TypeId::Variant))
+    return true;
   if (from == TypeId::String || to == TypeId::String) return is_scalar(from) && is_scalar(to);
   return (is_numeric(from) && is_numeric(to)) || (is_time(from) && is_time(to));
 }
@@ -171,6 +172,8 @@ class Converter {
       // Arrow wants room for the widest integer, whatever the values are.
       return cast(cast(array, arrow::decimal128(kMaxDecimalDigits, 0), options), target, options);
     }
+    if (source.id == TypeId::Decimal && is_floating(type.id))
+      return decimals_as_reals(*cast(array, to_arrow(source), options), source, type, column);
     const bool may_round = source.id != type.id && !is_widening(source, type) &&
                            !is_bytes(source.id) && !is_bytes(type.id) && !is_timestamp(type.id);
     if (!may_round) return cast(array, target, options);
@@ -179,6 +182,23 @@ class Converter {
     ArrayPtr result = cast(array, target, options);
     require_equal(*array, *convert_back(result, array->type()), type, column);
     return result;
+  }
+
+  /// The nearest float or double, which must print as the same number again.
+  static ArrayPtr decimals_as_reals(const arrow::Array& array, const DataType& source,
+                                    const DataType& type, const std::string& column) {
+    std::vector<std::optional<Value>> values(array.length());
+    for (int64_t row = 0; row < array.length(); ++row) {
+      const auto number = value_at(array, row);
+      if (!number) continue;
+      const std::string text = format_value(*number, source);
+      values[row] = parse_value(text, type);
+      if (values[row] && parse_value(format_value(*values[row], type), source) == number) continue;
+      fail(ErrorCode::SchemaMismatch,
+           "Column '{}' has the value {}, which {} cannot hold exactly. Cast it", column, text,
+           to_string(type));
+    }
+    return make_array(type, values);
   }
 
   static ArrayPtr convert_back(ArrayPtr array, const ArrowType& type) {
@@ -196,8 +216,9 @@ class Converter {
     int64_t row = 0;
     while (row + 1 < before.length() && before.RangeEquals(row, row + 1, row, after, options))
       ++row;
-    fail(ErrorCode::SchemaMismatch, "Column '{}' has the value {}, which {} cannot hold exactly",
-         column, unwrap(before.GetScalar(row))->ToString(), to_string(type));
+    fail(ErrorCode::SchemaMismatch,
+         "Column '{}' has the value {}, which {} cannot hold exactly. Round or cast it", column,
+         unwrap(before.GetScalar(row))->ToString(), to_string(type));
   }
 
   [[nodiscard]] ArrayPtr to_micros(const arrow::Array& array, const ArrowType& target,

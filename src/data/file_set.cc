@@ -2,6 +2,7 @@
 
 #include "base/fail.h"
 #include "base/text.h"
+#include "protocol/generated_bounds.h"
 #include "protocol/paths.h"
 #include "protocol/properties.h"
 
@@ -95,6 +96,12 @@ void FileSet::Output::end_file() {
   AddFile file{.path = encode_path(path_),
                .partition_values = partition_,
                .stats = files_.statistics_json(writer->statistics())};
+  const TableDefinition& table = files_.table_;
+  if (std::ranges::any_of(table.partition_columns, [&](size_t column) {
+        return table.schema[column].metadata.contains(kGenerationKey);
+      })) {
+    file.tags = NullableMap{{kTimeZoneTag, "UTC"}};
+  }
   const FileInfo info = std::exchange(sink_, nullptr)->finish();
   file.size = info.size;
   file.modification_time = info.modified_millis;

@@ -41,6 +41,11 @@ class Source {
   /// A rough size, for ordering joins.
   [[nodiscard]] virtual int64_t estimated_rows() const = 0;
 
+  /// What a scan with the filter would read, for people.
+  [[nodiscard]] virtual std::string explain(const Predicate& /*filter*/) const {
+    return "of all rows";
+  }
+
   /// The tasks keep alive what they need.
   [[nodiscard]] virtual ScanTasks scan(const ScanRequest& request) const = 0;
 };

@@ -91,4 +91,13 @@ ScanTasks TableSource::scan(const ScanRequest& request) const {
           }};
 }
 
+std::string TableSource::explain(const Predicate& filter) const {
+  int64_t all = 0;
+  int64_t read = 0;
+  for_each_file_(false, [&](AddFile&&) { ++all; });
+  for_each_candidate(filter, false, [&](AddFile&&, bool) { ++read; });
+  return fmt::format("of {}: {} of {} files read, {} skipped", store_->locate(), read, all,
+                     all - read);
+}
+
 }  // namespace deltaic

@@ -22,6 +22,7 @@ class TableSource final : public Source {
   [[nodiscard]] bool can_filter(size_t /*column*/) const override { return true; }
   [[nodiscard]] Layout cheapest_layout() const override { return Layout::Views; }
   [[nodiscard]] int64_t estimated_rows() const override;
+  [[nodiscard]] std::string explain(const Predicate& filter) const override;
   [[nodiscard]] ScanTasks scan(const ScanRequest& request) const override;
 
   /// Visits the files that may have rows satisfying `filter`, and tells whether all their rows do.

@@ -3,7 +3,6 @@
 #include <dlfcn.h>
 
 #include <atomic>
-#include <bit>
 #include <cstdlib>
 #include <mutex>
 
@@ -35,14 +34,14 @@ DUCKDB_V2_ERROR (*parse_sql_of_2_0_0)(duckdb_v2_connection_handle, const char*,
 
 /// DuckDB's second C API is not frozen, and a changed signature would crash. So only versions whose
 /// headers were compared are accepted.
-void adapt_to_version(const std::string& path) {
+void adapt_to_version(void* library, const std::string& path) {
   duckdb_v2_str text{};
   if (duckdb_ext_api.duckdb_v2_library_version != nullptr)
     duckdb_ext_api.duckdb_v2_library_version(&text, nullptr);
   const std::string_view version(text.ptr, text.len);
   if (version == "v2.0.0") {
     parse_sql_of_2_0_0 =
-        std::bit_cast<decltype(parse_sql_of_2_0_0)>(duckdb_ext_api.duckdb_v2_parse_sql);
+        reinterpret_cast<decltype(parse_sql_of_2_0_0)>(dlsym(library, "duckdb_v2_parse_sql"));
     duckdb_ext_api.duckdb_v2_parse_sql = [](auto connection, const char* sql, bool, auto statements,
                                             auto error) {
       return parse_sql_of_2_0_0(connection, sql, statements, error);
@@ -73,7 +72,7 @@ void load_duckdb() {
 #define DELTAIC_DUCKDB_FUNCTION(name) \
   duckdb_ext_api.name = reinterpret_cast<decltype(duckdb_ext_api.name)>(dlsym(library, #name));
 #include <duckdb_functions.inc>
-  adapt_to_version(path);
+  adapt_to_version(library, path);
   loaded = true;
 }
 

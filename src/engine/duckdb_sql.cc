@@ -46,7 +46,7 @@ std::string literal_sql(const Literal& literal) {
   const DataType& type = literal.type;
   if (!literal.value)
     return type.id == TypeId::Void ? "NULL" : fmt::format("CAST(NULL AS {})", type_sql(type));
-  const std::string text = format_value(*literal.value, type);
+  std::string text = format_value(*literal.value, type);
   if (type.id == TypeId::String && !is_valid_utf8(text))
     fail(ErrorCode::InvalidSql, "A string is not valid UTF-8");
   if (type.id == TypeId::String && text.find('\0') == std::string::npos) return enclose(text, '\'');

@@ -20,7 +20,7 @@ BatchStream filtered_scan(const SourcePtr& source, ScanRequest request, const Ex
   const auto resolve = [&](const TableName& table) {
     if (&table != &query.from->table)
       throw Error(ErrorCode::InvalidSql, "This condition cannot read other tables");
-    return source;
+    return Resolved{source};
   };
   const auto rows = std::make_shared<BatchStream>(run_query(query, dialect, resolve, settings));
   const auto schema = to_arrow(fields, request.layout);

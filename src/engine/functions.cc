@@ -195,9 +195,7 @@ constexpr auto kFunctions = std::to_array<Function>({
     {"nth_value", 2, "nth_value$($0, $1$)"},
 });
 
-}  // namespace
-
-const Function& find_function(const Expr& call) {
+const auto& by_name() {
   static const auto kByName = [] {
     std::multimap<std::string_view, const Function*> index;
     for (const Function& function : kFunctions) {
@@ -205,7 +203,13 @@ const Function& find_function(const Expr& call) {
     }
     return index;
   }();
-  const auto [first, end] = kByName.equal_range(call.name);
+  return kByName;
+}
+
+}  // namespace
+
+const Function& find_function(const Expr& call) {
+  const auto [first, end] = by_name().equal_range(call.name);
   for (auto entry = first; entry != end; ++entry) {
     if (entry->second->arity == kAny || entry->second->arity == std::ssize(call.args))
       return *entry->second;
@@ -213,6 +217,19 @@ const Function& find_function(const Expr& call) {
   fail_at(call.line, call.position,
           fmt::format("The function '{}' is not supported with {} argument{}", call.name,
                       call.args.size(), call.args.size() == 1 ? "" : "s"));
+}
+
+bool spans_many_rows(std::string_view name) {
+  const auto found = by_name().find(name);
+  if (found == by_name().end()) return false;
+  const std::string_view pattern = found->second->pattern;
+  return pattern.find("$(") != std::string_view::npos || pattern.starts_with("unnest");
+}
+
+bool varies(std::string_view name) {
+  constexpr std::array<std::string_view, 6> kNames = {"rand", "random",       "uuid",
+                                                      "now",  "current_date", "current_timestamp"};
+  return std::ranges::count(kNames, name) > 0;
 }
 
 }  // namespace deltaic

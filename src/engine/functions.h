@@ -21,4 +21,10 @@ struct Function {
 /// Throws, pointing at the call, if it is not listed. So SQL never reaches DuckDB's own functions.
 const Function& find_function(const Expr& call);
 
+/// Whether a function is an aggregate, a window function or a generator of rows.
+bool spans_many_rows(std::string_view name);
+
+/// Whether a function can give different results for the same arguments.
+bool varies(std::string_view name);
+
 }  // namespace deltaic

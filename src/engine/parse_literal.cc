@@ -2,6 +2,7 @@
 #include <array>
 
 #include "base/fail.h"
+#include "base/json.h"
 #include "base/text.h"
 #include "engine/parser.h"
 #include "protocol/schema.h"
@@ -19,6 +20,7 @@ constexpr auto kTypeAliases = std::to_array<std::pair<std::string_view, std::str
     {"text", "string"},
     {"varchar", "string"},
     {"char", "string"},
+    {"character", "string"},
     {"bytea", "binary"},
     {"dec", "decimal"},
     {"numeric", "decimal"},
@@ -160,7 +162,13 @@ Expr Parser::interval() {
                     {Expr::constant({{TypeId::String}, text})});
 }
 
-DataType Parser::type() {
+DataType without_lengths(DataType type) {
+  if (type.id == TypeId::String) return {TypeId::String};
+  for (Field& child : type.children) child.type = without_lengths(std::move(child.type));
+  return type;
+}
+
+DataType Parser::declared_type() {
   const Nesting nesting(*this);
   if (tokens_.at_any({"ARRAY", "MAP", "STRUCT"})) {
     const std::string kind = to_lower(tokens_.take().text);
@@ -168,8 +176,10 @@ DataType Parser::type() {
     Schema fields = list_of([&] {
       Field field{kind == "struct" ? name() : ""};
       tokens_.accept(":");
-      field.type = type();
+      field.type = declared_type();
       field.nullable = !tokens_.accept("NOT NULL");
+      if (tokens_.accept("COMMENT"))
+        field.metadata[kCommentKey] = to_json_string(tokens_.take().text);
       return field;
     });
     if (kind != "struct" && fields.size() != (kind == "map" ? 2 : 1))
@@ -178,6 +188,7 @@ DataType Parser::type() {
     if (kind == "struct") return struct_type(std::move(fields));
     return kind == "map" ? map_type(fields[0].type, fields[1].type) : array_type(fields[0].type);
   }
+  const bool is_padded = tokens_.at_any({"CHAR", "CHARACTER"});
   std::string spelling = to_lower(tokens_.peek().text);
   for (const auto& [alias, proper] : kTypeAliases) {
     if (spelling == alias) spelling = proper;
@@ -196,6 +207,7 @@ DataType Parser::type() {
     tokens_.expect(")");
     if (result->id == TypeId::Decimal)
       return decimal_type(sizes[0], sizes.size() > 1 ? sizes[1] : 0);
+    return {TypeId::String, sizes[0], is_padded ? 1 : 0};
   }
   return *result;
 }

@@ -128,10 +128,11 @@ void Parser::group_by(Query& query) {
 std::string Parser::alias() {
   if (tokens_.accept("AS")) return name();
   const Token::Kind kind = tokens_.peek().kind;
-  const bool continues = tokens_.at_any(
-      {"FROM",  "WHERE",   "GROUP", "HAVING",    "WINDOW", "QUALIFY", "ORDER",   "LIMIT", "OFFSET",
-       "UNION", "EXCEPT",  "MINUS", "INTERSECT", "JOIN",   "INNER",   "LEFT",    "RIGHT", "FULL",
-       "CROSS", "NATURAL", "SEMI",  "ANTI",      "ON",     "USING",   "LATERAL", "SELECT"});
+  const bool continues =
+      tokens_.at_any({"FROM",  "WHERE",  "GROUP", "HAVING",  "WINDOW", "QUALIFY",   "ORDER",
+                      "LIMIT", "OFFSET", "UNION", "EXCEPT",  "MINUS",  "INTERSECT", "JOIN",
+                      "INNER", "LEFT",   "RIGHT", "FULL",    "CROSS",  "NATURAL",   "SEMI",
+                      "ANTI",  "ON",     "USING", "LATERAL", "SELECT", "SET",       "WHEN"});
   return (kind == Token::Kind::Word && !continues) || kind == Token::Kind::QuotedName ? name() : "";
 }
 
@@ -192,6 +193,12 @@ Relation Parser::relation() {
     result = {
         .kind = Relation::Kind::Subquery,
         .query = opening > 0 ? query_in_parentheses() : std::make_shared<Query>(query_term())};
+  } else if (opening == 1 && tokens_.at_any({"DESCRIBE", "DESC"}, 1)) {
+    tokens_.take();
+    result.table = description().value_or(TableName());
+    tokens_.expect(")");
+  } else if (tokens_.accept("TABLE_CHANGES (") || tokens_.at("TABLE_CHANGES_BY_PATH")) {
+    result.table = change_feed();
   } else if (tokens_.accept("(")) {
     result = joins();
     tokens_.expect(")");
@@ -207,8 +214,7 @@ Relation Parser::relation() {
 }
 
 TableName Parser::table_name() {
-  TableName table;
-  for (bool more = true; more; more = tokens_.accept(".")) table.parts.push_back(name());
+  TableName table{dotted_name()};
   if (tokens_.at("AS", 2)) tokens_.accept("FOR");
   if (tokens_.accept("VERSION AS OF") || tokens_.accept("SYSTEM_VERSION AS OF")) {
     const Token& token = tokens_.peek();
@@ -228,6 +234,58 @@ TableName Parser::table_name() {
     tokens_.expect(")");
   }
   return table;
+}
+
+std::vector<std::string> Parser::dotted_name() {
+  std::vector<std::string> parts;
+  for (bool more = true; more; more = tokens_.accept(".")) parts.push_back(name());
+  return parts;
+}
+
+std::optional<TableName> Parser::description() {
+  using enum TableName::Report;
+  if (!tokens_.accept("DESCRIBE") && !tokens_.accept("DESC")) return std::nullopt;
+  // A table may itself be called history or detail.
+  const auto option = [&](std::string_view word) {
+    return tokens_.peek(1).kind != Token::Kind::Symbol &&
+           tokens_.peek(1).kind != Token::Kind::End && tokens_.accept(word);
+  };
+  TableName table{.report = option("HISTORY") ? History : Columns};
+  if (option("DETAIL")) table.report = Detail;
+  option("TABLE");
+  if (option("EXTENDED") || option("FORMATTED")) table.report = Extended;
+  table.parts = tokens_.peek().kind == Token::Kind::String
+                    ? std::vector<std::string>{"delta", tokens_.take().text}
+                    : dotted_name();
+  if (table.report == History && tokens_.accept("LIMIT"))
+    table.options["limit"] = tokens_.take().text;
+  return table;
+}
+
+TableName Parser::change_feed() {
+  const bool by_path = tokens_.accept("TABLE_CHANGES_BY_PATH (");
+  const Literal name = required_literal("a table's name in quotes");
+  const std::string text = format_value(name.value.value_or(""), name.type);
+  TableName table{.parts = by_path ? std::vector<std::string>{"delta", text} : parse_name(text),
+                  .report = TableName::Report::Changes};
+  tokens_.expect(",");
+  table.range.push_back(required_literal("the first version or time"));
+  if (tokens_.accept(",")) table.range.push_back(required_literal("the last version or time"));
+  tokens_.expect(")");
+  return table;
+}
+
+std::vector<std::string> parse_name(std::string_view text) {
+  if (text.find('/') != std::string_view::npos && text.find('`') == std::string_view::npos)
+    return {"delta", std::string(text)};
+  if (text.find('`') == std::string_view::npos) {
+    const auto parts = split(text, '.');
+    return {parts.begin(), parts.end()};
+  }
+  Parser parser(text, Dialect::Spark);
+  auto parts = parser.dotted_name();
+  parser.finish();
+  return parts;
 }
 
 }  // namespace deltaic

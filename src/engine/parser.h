@@ -11,6 +11,8 @@ struct Arguments {
   std::map<std::string, Literal> named;
 };
 
+DataType without_lengths(DataType type);
+
 /// A recursive-descent parser of both dialects. Expressions are in parse_expression.cc, literals
 /// and types in parse_literal.cc, and queries in parse_query.cc.
 class Parser {
@@ -23,8 +25,30 @@ class Parser {
   [[nodiscard]] bool at_query(size_t ahead = 0) const;
   Query query();
   Expr expression();
-  DataType type();
+  /// An expression without comparisons or logic at its top.
+  Expr operand() { return binary(0); }
+  DataType type() { return without_lengths(declared_type()); }
   TableName table_name();
+
+  /// The lengths of CHAR and VARCHAR are kept as the string's precision. CHAR has the scale 1.
+  DataType declared_type();
+  std::vector<std::string> dotted_name();
+  std::string alias();
+  Relation relation();
+  Literal required_literal(std::string_view what);
+
+  /// Takes DESCRIBE, its options and a table, if they are next.
+  std::optional<TableName> description();
+
+  template <class Parse>
+  auto list_of(Parse parse) {
+    std::vector<decltype(parse())> items;
+    for (bool more = true; more; more = tokens_.accept(",")) items.push_back(parse());
+    return items;
+  }
+
+  std::string name();
+  std::vector<std::string> names_in_parentheses();
 
   /// Throws unless the text has ended and every positional argument was used.
   void finish();
@@ -44,15 +68,6 @@ class Parser {
     int outer_;
   };
 
-  template <class Parse>
-  auto list_of(Parse parse) {
-    std::vector<decltype(parse())> items;
-    for (bool more = true; more; more = tokens_.accept(",")) items.push_back(parse());
-    return items;
-  }
-
-  std::string name();
-  std::vector<std::string> names_in_parentheses();
   std::vector<Expr> expressions();
   std::vector<Expr> expressions_in_parentheses();
   std::shared_ptr<Query> query_in_parentheses();
@@ -76,7 +91,6 @@ class Parser {
   std::optional<Literal> literal();
   Literal number(bool negative);
   Literal parameter();
-  Literal required_literal(std::string_view what);
   Expr interval();
 
   Query set_operation(bool intersections);
@@ -86,9 +100,8 @@ class Parser {
   void group_by(Query& query);
   Relation from_clause();
   Relation joins();
+  TableName change_feed();
   std::string join_keywords();
-  Relation relation();
-  std::string alias();
 
   Tokens tokens_;
   Dialect dialect_;
@@ -99,5 +112,9 @@ class Parser {
 
 /// Parses a whole text as one expression.
 Expr parse_expression(std::string_view sql, Dialect dialect);
+
+/// The parts of a name that a program gives, where backquotes are needed only around a dot.
+/// Unquoted text with a slash is a table's path.
+std::vector<std::string> parse_name(std::string_view text);
 
 }  // namespace deltaic

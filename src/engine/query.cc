@@ -120,6 +120,22 @@ class RunningQuery {
     report(error, ErrorCode::InvalidSql);
   }
 
+  std::string explain(const Query& query, Dialect dialect, const TableResolver& resolve) try {
+    Translator translator(query, dialect, resolve, state_, false);
+    const std::string sql = translate(translator);
+    state_.estimates_rows = true;
+    execute("EXPLAIN " + sql);
+    const Batch plan = step(false);
+    std::string text;
+    for (size_t i = 0; i < state_.sources.size(); ++i) {
+      text += fmt::format("Scan {}\n", state_.sources[i]->explain(state_.pushed_filters[i]));
+    }
+    return text += bytes_at(*plan->column(1), 0);
+  } catch (const duck::Exception& error) {
+    state_.rethrow_own_failure();
+    report(error, ErrorCode::InvalidSql);
+  }
+
   Batch next() {
     process_.require_same_process();
     try {
@@ -188,6 +204,12 @@ BatchStream run_query(const Query& query, Dialect dialect, const TableResolver& 
   return {running->schema(), [running] { return running->next(); }};
 } catch (const duck::Exception& error) {
   report(error, ErrorCode::InvalidArgument);
+}
+
+std::string explain_query(const Query& query, Dialect dialect, const TableResolver& resolve,
+                          const Settings& settings) {
+  load_duckdb();
+  return RunningQuery(settings).explain(query, dialect, resolve);
 }
 
 }  // namespace deltaic

@@ -6,10 +6,20 @@
 
 namespace deltaic {
 
-using TableResolver = std::function<SourcePtr(const TableName&)>;
+/// What a name in a query stands for: rows, or another query.
+struct Resolved {
+  SourcePtr source;
+  std::shared_ptr<const Query> view;
+};
+
+using TableResolver = std::function<Resolved(const TableName&)>;
 
 /// Starts a query in DuckDB, which reads its tables through their sources.
 BatchStream run_query(const Query& query, Dialect dialect, const TableResolver& resolve,
                       const Settings& settings);
+
+/// Plans the query without running it, and describes each scan and then the engine's plan.
+std::string explain_query(const Query& query, Dialect dialect, const TableResolver& resolve,
+                          const Settings& settings);
 
 }  // namespace deltaic

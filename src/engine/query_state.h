@@ -8,6 +8,7 @@
 namespace deltaic {
 
 class Translator;
+struct Query;
 struct TableName;
 
 /// What DuckDB's callbacks need of a running query. They find it by a handle in the SQL.
@@ -37,6 +38,8 @@ class QueryState {
   void rethrow_own_failure();
 
   std::vector<SourcePtr> sources;
+  std::map<size_t, Predicate> pushed_filters;  ///< By source, for EXPLAIN.
+  std::map<const TableName*, std::shared_ptr<const Query>> views;
   std::map<const TableName*, size_t> source_numbers;  ///< Valid while the query is translated.
   std::shared_ptr<StringCodes> codes = std::make_shared<StringCodes>();
   Translator* translator = nullptr;  ///< Set while the probes are bound.

@@ -17,6 +17,7 @@ constexpr size_t kChunkRows = 2048;
 struct Bound {
   QueryState* query;
   SourcePtr source;
+  size_t number;
   std::vector<Predicate> filters;
 };
 
@@ -43,14 +44,15 @@ duck::ArrowImporter make_importer(duck::Context& context, const arrow::Schema& s
 
 void bind_scan(Function::BindInput& input) {
   QueryState& query = QueryState::find(input.GetConstantArgument(0).Get<int64_t>());
-  const SourcePtr& source = query.sources.at(input.GetConstantArgument(1).Get<int64_t>());
+  const auto number = static_cast<size_t>(input.GetConstantArgument(1).Get<int64_t>());
+  const SourcePtr& source = query.sources.at(number);
   const duck::Schema columns =
       make_importer(input.GetContext(), *to_arrow(source->schema(), Layout::Views)).GetSchema();
   for (size_t i = 0; i < columns.GetFieldCount(); ++i)
     input.AddResultColumn(source->schema()[i].name, columns.GetFieldType(i));
   if (query.estimates_rows)
     query.guard([&] { input.SetCardinality(source->estimated_rows(), false); });
-  input.SetBindData<Bound>(Bound{&query, source});
+  input.SetBindData<Bound>(Bound{&query, source, number});
 }
 
 void push_filters(Function::FilterPushdownInput& input) {
@@ -64,6 +66,7 @@ void push_filters(Function::FilterPushdownInput& input) {
     if (filter.is_exact()) input.Accept(i);
     bound.filters.push_back(std::move(filter));
   }
+  bound.query->pushed_filters[bound.number] = Predicate::all_of(bound.filters);
 }
 
 void start(Function::InitGlobalInput& input) {

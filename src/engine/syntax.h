@@ -78,6 +78,11 @@ struct TableName {
   std::optional<int64_t> version;
   std::optional<Literal> timestamp;
   std::map<std::string, std::string> options;
+
+  /// Something about the table that is read in place of its rows.
+  enum class Report : uint8_t { None, Columns, Extended, Detail, History, Changes };
+  Report report = Report::None;
+  std::vector<Literal> range;  ///< The first and last version or time of the changes.
 };
 
 struct Relation {

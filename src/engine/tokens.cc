@@ -16,13 +16,6 @@ bool is_word_character(char c) {
   return is_letter(c) || is_digit(c) || c == '_' || static_cast<unsigned char>(c) >= 0x80;
 }
 
-void append_utf8(std::string& out, uint32_t code) {
-  const unsigned extra =
-      (code >= 0x80 ? 1 : 0) + (code >= 0x800 ? 1 : 0) + (code >= 0x10000 ? 1 : 0);
-  out += static_cast<char>((extra == 0 ? 0 : 0xFF80U >> extra) | (code >> (6 * extra)));
-  for (unsigned i = extra; i-- > 0;) out += static_cast<char>(0x80U | ((code >> (6 * i)) & 0x3FU));
-}
-
 class Lexer {
  public:
   Lexer(std::string_view sql, Dialect dialect) : sql_(sql), spark_(dialect == Dialect::Spark) {

@@ -13,6 +13,8 @@ namespace {
 
 using fmt::format;
 
+constexpr int kDeepestView = 32;
+
 /// "(a, b)", or nothing for no names.
 std::string name_list(const std::vector<std::string>& names) {
   std::vector<std::string> quoted(names.size());
@@ -42,13 +44,13 @@ const Query& Translator::optimized(const Query& query) {
     return query;
   const auto [entry, is_new] = rewritten_.try_emplace(&query);
   std::optional<Query>& rewritten = entry->second;
-  if (is_new) {
-    const size_t number = source_number(from->table);
-    SourcePtr& source = state_.sources[number];
+  if (const auto number = source_number(from->table); number && is_new) {
+    SourcePtr& source = state_.sources[*number];
     if (source->can_filter(0)) rewritten = group_by_codes(query, source->schema());
     if (rewritten && rewritten->from) {
       source = with_coded_strings(source, state_.codes);
-      state_.source_numbers[&rewritten->from->table] = number;
+      state_.views[&rewritten->from->table] = nullptr;
+      state_.source_numbers[&rewritten->from->table] = *number;
       uses_codes_ = true;
     }
   }
@@ -168,15 +170,30 @@ bool Translator::is_cte(const TableName& table) const {
   return table.parts.size() == 1 && std::ranges::any_of(visible_ctes_, is_named);
 }
 
-size_t Translator::source_number(const TableName& table) {
-  const auto [entry, is_new] = state_.source_numbers.try_emplace(&table, state_.sources.size());
-  if (is_new) state_.sources.push_back(resolve_(table));
-  return entry->second;
+std::optional<size_t> Translator::source_number(const TableName& table) {
+  if (!state_.views.contains(&table)) {
+    auto [source, view] = resolve_(table);
+    state_.views[&table] = view;
+    if (!view) {
+      state_.source_numbers[&table] = state_.sources.size();
+      state_.sources.push_back(std::move(source));
+    }
+  }
+  if (state_.views[&table]) return std::nullopt;
+  return state_.source_numbers[&table];
 }
 
 std::string Translator::print_table(const TableName& table) {
   if (is_cte(table)) return quote_name(table.parts[0]);
-  return format("deltaic_scan({}, {})", state_.handle(), source_number(table));
+  if (const auto number = source_number(table))
+    return format("deltaic_scan({}, {})", state_.handle(), *number);
+  if (++open_views_ > kDeepestView)
+    fail(ErrorCode::InvalidSql, "The view '{}' refers to itself", table.parts[0]);
+  auto outer_ctes = std::exchange(visible_ctes_, {});
+  std::string sql = format("({})", print(*state_.views[&table]));
+  visible_ctes_ = std::move(outer_ctes);
+  --open_views_;
+  return sql;
 }
 
 std::string Translator::print(const std::vector<SortKey>& keys) {

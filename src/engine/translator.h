@@ -47,7 +47,8 @@ class Translator {
   std::string print_join(const Relation& join);
   std::string print_table(const TableName& table);
   [[nodiscard]] bool is_cte(const TableName& table) const;
-  size_t source_number(const TableName& table);
+  /// Nothing for a view.
+  std::optional<size_t> source_number(const TableName& table);
   const Query& optimized(const Query& query);
 
   std::string print(const Expr& expr);
@@ -69,6 +70,7 @@ class Translator {
   bool may_use_codes_;
   bool uses_codes_ = false;
   bool has_set_operation_ = false;
+  int open_views_ = 0;
   bool probing_ = true;
   const Query* scope_ = nullptr;
   std::vector<std::string> visible_ctes_;

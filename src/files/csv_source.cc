@@ -22,24 +22,23 @@ class CsvSource final : public Source, public std::enable_shared_from_this<CsvSo
       : files_(std::move(files)), settings_(settings) {
     for (const InputFile& file : files_)
       add_columns(file, layouts_.emplace_back(find_csv_layout(file, options)));
-    const std::vector<TypeGuess> guesses = guess_types(options);
+    std::vector<TypeGuess> guesses = guess_types(options);
+    // A delimiter at the end of each line makes no column.
+    if (options.header && schema_.size() > 1 && schema_.back().name == fmt::format("_c{}", schema_.size() - 1) && guesses.back().is_empty()) schema_.pop_back();
+    const bool has_commas = std::ranges::any_of(guesses, [](const TypeGuess& guess) { return guess.has_decimal_comma() && !guess.is_text(); });
     for (size_t column = 0; column < schema_.size(); ++column) {
       Field& field = schema_[column];
+      TypeGuess& guess = guesses[column];
+      guess.settle(has_commas, layouts_[0].delimiter == ';');
       const auto known = find_field(options.known_types, field.name);
-      field.type =
-          type_to_read(guesses[column], known ? &options.known_types[*known].type : nullptr);
-      const auto day_first = options.day_first ? options.day_first : guesses[column].day_first();
-      if (!day_first && field.type.id >= TypeId::Date) {
-        fail(ErrorCode::InvalidInput,
-             "{}: the dates in column '{}' read both day first and month first. Choose with "
-             "--date-order, or date_order in SQL",
-             files_[0].name, field.name);
-      }
-      day_first_.push_back(day_first.value_or(false));
+      field.type = type_to_read(guess, known ? &options.known_types[*known].type : nullptr);
+      const auto day_first = options.day_first ? options.day_first : guess.day_first();
+      if (!day_first && field.type.id >= TypeId::Date) refuse_ambiguous_date(column);
+      styles_.push_back({day_first.value_or(false), guess.has_decimal_comma()});
     }
   }
 
-  [[nodiscard]] const Schema& schema() const override { return schema_; }
+[[nodiscard]] const Schema& schema() const override { return schema_; }
   [[nodiscard]] int64_t estimated_rows() const override { return rows_; }
 
   [[nodiscard]] ScanTasks scan(const ScanRequest& request) const override {
@@ -145,18 +144,35 @@ class CsvSource final : public Source, public std::enable_shared_from_this<CsvSo
     return guesses;
   }
 
+  void refuse_ambiguous_date(size_t column) const {
+    const auto search = [&](TextBlock& block) {
+      const auto position = positions_[block.file].find(column);
+      if (position == positions_[block.file].end()) return;
+      split(block, [&](const Step& step) {
+        for (size_t row = 0; row < step.offsets.size(); ++row) {
+          const std::string_view text = trim(step.fields[(row * step.width) + position->second]);
+          if (read_moment(text, true).value_or(ParsedTimestamp()).micros == read_moment(text, false).value_or(ParsedTimestamp()).micros) continue;
+          fail_in(files_[block.file], step.offsets[row], fmt::format("{} in column '{}' reads both day first and month first. Choose with --date-order, or date_order in SQL", text, schema_[column].name));
+        }
+      });
+    };
+    visit_blocks(blocks(), search, settings_);
+  }
+
   void append(const Step& step, size_t file, size_t column, arrow::ArrayBuilder& builder) const {
     const auto position = positions_[file].find(column);
     if (position == positions_[file].end())
       return check(builder.AppendNulls(std::ssize(step.offsets)));
     const Field& field = schema_[column];
     const AppendText append_text = text_appender(field.type.id);
-    const bool day_first = day_first_[column];
+    const TextStyle style = styles_[column];
+ const bool is_padded = layouts_[file].is_padded;
     for (size_t row = 0; row < step.offsets.size(); ++row) {
-      const CsvField text = step.fields[(row * step.width) + position->second];
-      if (text.data() == nullptr) {
+      CsvField text = step.fields[(row * step.width) + position->second];
+ if (is_padded && text.starts_with(' ')) text = text.size() > 1 ? text.substr(1) : CsvField();
+ if (text.data() == nullptr) {
         check(builder.AppendNull());
-      } else if (!append_text(builder, field.type, text, day_first)) {
+      } else if (!append_text(builder, field.type, text, style)) {
         fail_in(files_[file], step.offsets[row],
                 fmt::format("'{}' in column '{}' does not fit {}", text, field.name,
                             to_string(field.type)));
@@ -188,7 +204,7 @@ class CsvSource final : public Source, public std::enable_shared_from_this<CsvSo
   std::vector<CsvLayout> layouts_;
   std::vector<std::map<size_t, size_t>> positions_;  ///< For each file, where it has each column.
   Schema schema_;
-  std::vector<bool> day_first_;
+  std::vector<TextStyle> styles_;
   int64_t rows_ = 0;
 };
 

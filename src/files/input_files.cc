@@ -10,6 +10,7 @@
 #include "base/interrupt.h"
 #include "base/text.h"
 #include "log/log_files.h"
+#include "protocol/paths.h"
 
 namespace deltaic {
 namespace {
@@ -63,9 +64,7 @@ void add_folder(const fs::path& root, const fs::path& folder, std::vector<InputF
   std::vector<fs::path> entries(fs::directory_iterator(folder), {});
   std::ranges::sort(entries);
   for (const fs::path& entry : entries) {
-    const std::string name = entry.filename();
-    if (name.starts_with('.') || (name.starts_with('_') && name.find('=') == std::string::npos))
-      continue;
+    if (is_hidden_path(entry.native())) continue;
     if (fs::is_directory(entry)) {
       add_folder(root, entry, files);
     } else {

@@ -16,6 +16,7 @@ struct InputFile {
   std::string relative;  ///< Below the folder that the user named, for Hive-style partitions.
   std::string format;    ///< What its extension says, if anything.
   arrow::Compression::type compression = arrow::Compression::UNCOMPRESSED;
+  std::string encoding;
   int64_t size = 0;
   std::shared_ptr<ScratchFolder> copy;  ///< Holds what came from a pipe, which is read twice.
 };

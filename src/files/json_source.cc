@@ -18,6 +18,11 @@ using json::json_type;
 constexpr int kMaxDepth = 64;
 constexpr size_t kMaxKeys = 10'000;
 
+TypeGuess settled(TypeGuess guess) {
+ guess.settle(false, false);
+ return guess;
+}
+
 /// What has been seen at one place in the objects.
 struct Shape {
   std::string name;
@@ -65,7 +70,7 @@ struct Shape {
   [[nodiscard]] DataType type(const DataType* known) const {
     if (mixed || kind == json_type::string) return {TypeId::String};
     if (kind == json_type::boolean) return {TypeId::Boolean};
-    if (kind == json_type::number || kind == json_type::null) return type_to_read(number, known);
+    if (kind == json_type::number || kind == json_type::null) return type_to_read(settled(number), known);
     if (kind == json_type::array) {
       const DataType* element =
           known != nullptr && known->id == TypeId::Array ? &known->children[0].type : nullptr;
@@ -105,13 +110,13 @@ void append_value(json::value value, const DataType& type, arrow::ArrayBuilder& 
     auto& map = static_cast<arrow::MapBuilder&>(builder);
     check(map.Append());
     for (auto member : value.get_object()) {
-      text_appender(TypeId::String)(*map.key_builder(), {}, member.unescaped_key(), false);
+      text_appender(TypeId::String)(*map.key_builder(), {}, member.unescaped_key(), {});
       append_value(member.value(), type.children[1].type, *map.item_builder());
     }
   } else {
     const std::string_view text =
         kind == json_type::string ? value.get_string().value() : json_text(value);
-    if (!text_appender(type.id)(builder, type, text, false))
+    if (!text_appender(type.id)(builder, type, text, {}))
       fail(ErrorCode::InvalidInput, "{} does not fit {}", text, to_string(type));
   }
 }

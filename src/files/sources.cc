@@ -20,6 +20,8 @@ void FileOptions::set(std::string_view name, std::string_view value) {
   } else if (name == "header" || name == "truncate_timestamps") {
     require(read_boolean(value).has_value(), "true or false");
     (name == "header" ? header : truncate_timestamps) = read_boolean(value).value_or(false);
+  } else if (name == "encoding") {
+    encoding = value;
   } else if (name == "skip_rows") {
     skip_rows = parse_number<uint16_t>(value);
     require(skip_rows.has_value(), "a number of rows");
@@ -28,7 +30,7 @@ void FileOptions::set(std::string_view name, std::string_view value) {
     day_first = value == "dmy";
   } else {
     fail(ErrorCode::InvalidArgument,
-         "'{}' is not one of the options delimiter, header, skip_rows, date_order and "
+         "'{}' is not one of the options delimiter, header, skip_rows, date_order, encoding and "
          "truncate_timestamps",
          name);
   }
@@ -37,7 +39,8 @@ void FileOptions::set(std::string_view name, std::string_view value) {
 SourcePtr open_files(const std::vector<std::string>& paths, const FileOptions& options,
                      const Settings& settings) {
   std::vector<InputFile> files = find_input_files(paths);
-  for (const InputFile& file : files) {
+  for (InputFile& file : files) {
+    file.encoding = options.encoding;
     if (options.format || file.format == files[0].format) continue;
     fail(ErrorCode::InvalidInput,
          "{} and {} seem to have different formats. Name the files to read, or their format",

@@ -2,7 +2,9 @@
 
 #include <arrow/io/compressed.h>
 #include <arrow/io/file.h>
+#include <arrow/io/transform.h>
 #include <arrow/util/compression.h>
+#include <iconv.h>
 
 #include <map>
 
@@ -27,6 +29,29 @@ bool read_more(const InputFile& file, arrow::io::InputStream& stream, size_t byt
   return std::cmp_equal(*read, bytes);
 }
 
+/// Converts to UTF-8. What it cannot convert becomes a byte that is not, to be reported with its
+/// line.
+arrow::io::TransformInputStream::TransformFunc decoder_for(const std::string& encoding) {
+  iconv_t opened = iconv_open("UTF-8", encoding.c_str());
+  if (reinterpret_cast<intptr_t>(opened) == -1)
+    fail(ErrorCode::InvalidArgument, "'{}' is not an encoding such as windows-1252 or utf-16",
+         encoding);
+  return [converter = std::shared_ptr<void>(opened, iconv_close),
+          rest = std::string()](const BufferPtr& bytes) mutable -> arrow::Result<BufferPtr> {
+    rest += view_of(*bytes);
+    std::string text(4 * rest.size(), '\0');
+    char* in = rest.data();
+    char* out = text.data();
+    size_t in_left = rest.size();
+    size_t out_left = text.size();
+    iconv(converter.get(), &in, &in_left, &out, &out_left);
+    const bool is_bad = in_left > 0 && (errno != EINVAL || bytes->size() == 0);
+    text.resize(text.size() - out_left);
+    rest.erase(0, is_bad ? rest.size() : rest.size() - in_left);
+    return arrow::Buffer::FromString(is_bad ? text + '\xFF' : text);
+  };
+}
+
 struct OpenText {
   std::shared_ptr<arrow::io::ReadableFile> stored;
   std::shared_ptr<arrow::io::InputStream> stream;
@@ -46,6 +71,9 @@ OpenText open_text(const InputFile& file, Scratch<char>& text) {
     owner->stream = unwrap(arrow::io::CompressedInputStream::Make(owner->codec.get(), open.stored));
     open.stream = {owner, owner->stream.get()};
   }
+  if (!file.encoding.empty())
+    open.stream =
+        std::make_shared<arrow::io::TransformInputStream>(open.stream, decoder_for(file.encoding));
   read_more(file, *open.stream, kByteOrderMark.size(), text);
   if (std::ranges::equal(text.span(), kByteOrderMark)) text.clear();
   return open;
@@ -160,7 +188,9 @@ void require_utf8(const InputFile& file, const TextBlock& block) {
   for (const std::string_view line : split(block.view(), '\n')) {
     if (!is_text(line))
       fail_in(file, block.offset + (line.begin() - block.text.data()),
-              "the text is not UTF-8. Save the file as UTF-8");
+              fmt::format("the text is not {}. Name its encoding with --encoding, such as "
+                          "windows-1252 or utf-16",
+                          file.encoding.empty() ? "UTF-8" : file.encoding));
   }
 }
 

@@ -16,41 +16,40 @@ bool append(arrow::ArrayBuilder& builder, const std::optional<T>& value) {
   return value.has_value();
 }
 
-/// Parses again with a decimal comma made a point, if the first try fails.
 template <class Parse>
-auto with_any_point(std::string_view text, Parse parse) {
-  if (const auto value = parse(text)) return value;
-  std::string pointed(text);
-  std::ranges::replace(pointed, ',', '.');
-  return parse(pointed);
+auto with_any_marks(std::string_view text, TextStyle style, Parse parse) {
+  const auto value = style.decimal_comma ? std::nullopt : parse(text);
+  return value ? value : parse(plain_number(text, style.decimal_comma));
 }
 
 bool append_string(arrow::ArrayBuilder& builder, const DataType& /*type*/, std::string_view text,
-                   bool /*day_first*/) {
+                   TextStyle /*style*/) {
   return append<arrow::StringBuilder>(builder, std::optional(text));
 }
 
 template <TypeId Id>
 bool append_typed(arrow::ArrayBuilder& builder, const DataType& type, std::string_view text,
-                  bool day_first) {
+                  TextStyle style) {
   text = trim(text);
   if (is_null_marker(text)) return builder.AppendNull().ok();
   if constexpr (Id == TypeId::Boolean) {
-    return append<arrow::BooleanBuilder>(builder, read_boolean(text));
+    return append<arrow::BooleanBuilder>(
+        builder, text == "0" || text == "1" ? text == "1" : read_boolean(text));
+  } else if constexpr (Id == TypeId::Integer) {
+    return append<arrow::Int32Builder>(builder, parse_number<int32_t>(text));
   } else if constexpr (Id == TypeId::Long) {
-    return append<arrow::Int64Builder>(builder, parse_number<int64_t>(text));
+    return append<arrow::Int64Builder>(builder, with_any_marks(text, style, parse_number<int64_t>));
   } else if constexpr (Id == TypeId::Float) {
-    return append<arrow::FloatBuilder>(builder, with_any_point(text, parse_number<float>));
+    return append<arrow::FloatBuilder>(builder, with_any_marks(text, style, parse_number<float>));
   } else if constexpr (Id == TypeId::Double) {
-    return append<arrow::DoubleBuilder>(builder, with_any_point(text, parse_number<double>));
+    return append<arrow::DoubleBuilder>(builder, with_any_marks(text, style, parse_number<double>));
   } else if constexpr (Id == TypeId::Decimal) {
-    const auto value = with_any_point(
-        text, [&](std::string_view number) { return parse_decimal(number, type.scale); });
+    const auto value = with_any_marks(text, style, [&](std::string_view number) { return parse_decimal(number, type.scale); });
     return value && append<arrow::Decimal128Builder>(
                         builder, std::optional(
                                      arrow::Decimal128(reinterpret_cast<const uint8_t*>(&*value))));
   } else {
-    const auto moment = read_moment(text, day_first);
+    const auto moment = read_moment(text, style.day_first);
     if (!moment) return false;
     if (Id == TypeId::Date)
       return append<arrow::Date32Builder>(
@@ -65,6 +64,8 @@ AppendText text_appender(TypeId type) {
   switch (type) {
     case TypeId::Boolean:
       return append_typed<TypeId::Boolean>;
+    case TypeId::Integer:
+      return append_typed<TypeId::Integer>;
     case TypeId::Long:
       return append_typed<TypeId::Long>;
     case TypeId::Float:
@@ -81,7 +82,7 @@ AppendText text_appender(TypeId type) {
     case TypeId::String:
       return append_string;
     default:
-      return [](arrow::ArrayBuilder& builder, const DataType&, std::string_view text, bool) {
+      return [](arrow::ArrayBuilder& builder, const DataType&, std::string_view text, TextStyle) {
         return is_null_marker(trim(text)) && builder.AppendNull().ok();
       };
   }
@@ -96,7 +97,7 @@ DataType type_to_read(const TypeGuess& guess, const DataType* known) {
   if (known == nullptr) return guessed;
   const bool rounds_once =
       is_numeric(guessed.id) && (is_floating(known->id) || known->id == TypeId::Decimal);
-  if (known->id == TypeId::String || rounds_once) return *known;
+  if (known->id == TypeId::String || known->id == TypeId::Boolean || rounds_once) return *known;
   return guess.is_empty() ? DataType{TypeId::Void} : guessed;
 }
 

@@ -10,7 +10,7 @@ namespace deltaic {
 /// Appends the value that some text spells to a builder of a scalar type's Arrow type, with
 /// strings as offsets. Returns false if it spells none.
 using AppendText = bool (*)(arrow::ArrayBuilder&, const DataType&, std::string_view text,
-                            bool day_first);
+                            TextStyle style);
 
 AppendText text_appender(TypeId type);
 

@@ -53,7 +53,43 @@ bool survives_as_double(std::string_view number) {
   return significant_digits({buffer.data(), printed.ptr}) == digits;
 }
 
+/// Takes a mark between thousands, which may be a space of any width, and three digits.
+bool skip_group(std::string_view& text, char mark) {
+  for (const std::string_view start : {std::string_view(&mark, 1), std::string_view("\u00A0"), std::string_view("\u202F")}) {
+    std::string_view rest = text.substr(text.starts_with(start) ? start.size() : text.size());
+    if (skip_digits(rest) != 3) continue;
+    text = rest;
+    return true;
+  }
+  return false;
+}
+
+/// Reads 31 Jan 2024, 31-Jan-2024 and January 31, 2024.
+std::optional<ParsedTimestamp> read_named_month(std::string_view text) {
+  constexpr std::array<std::string_view, 12> kMonths = {"january", "february", "march", "april", "may", "june", "july", "august", "september", "october", "november", "december"};
+  std::array<std::string_view, 3> words;
+  for (std::string_view& word : words) {
+    word = text.substr(0, text.find_first_of(" ,-"));
+    text.remove_prefix(std::min(text.find_first_not_of(" ,-", word.size()), text.size()));
+  }
+  if (!words[0].empty() && is_digit(words[0][0])) std::swap(words[0], words[1]);
+  const std::string name = to_lower(words[0]);
+  const auto* month = std::ranges::find_if(kMonths, [&](std::string_view full) { return name.size() >= 3 && full.starts_with(name); });
+  const auto day = parse_number<uint8_t>(words[1]);
+  const auto year = words[2].size() == 4 ? parse_number<uint16_t>(words[2]) : std::nullopt;
+  const auto days = day && year ? make_date(*year, month - kMonths.begin() + 1, *day) : std::nullopt;
+  return days ? parse_time_on(*days, text.empty() ? "0:00" : text) : std::nullopt;
+}
+
 }  // namespace
+
+std::string plain_number(std::string_view text, bool decimal_comma) {
+  std::string plain;
+  for (const char c : text) {
+    if (c != (decimal_comma ? '.' : ',') && static_cast<unsigned char>(c) < 0x80) plain += c == ',' ? '.' : c;
+  }
+  return plain;
+}
 
 bool is_null_marker(std::string_view text) {
   return text.empty() || (!is_digit(text[0]) &&
@@ -61,8 +97,8 @@ bool is_null_marker(std::string_view text) {
 }
 
 std::optional<bool> read_boolean(std::string_view text) {
-  if (is_one_of(text, {"true"})) return true;
-  if (is_one_of(text, {"false"})) return false;
+  if (is_one_of(text, {"true", "t", "yes", "y"})) return true;
+  if (is_one_of(text, {"false", "f", "no", "n"})) return false;
   return std::nullopt;
 }
 
@@ -70,7 +106,8 @@ std::optional<ParsedTimestamp> read_moment(std::string_view text, bool day_first
   if (text.size() >= 8 && text[4] == '-' && is_digit(text[0]) && is_digit(text[1]) &&
       is_digit(text[2]))
     return parse_timestamp(text);
-  const std::string_view date = text.substr(0, text.find_first_of(" T"));
+  if (std::ranges::any_of(text.substr(0, 4), is_letter)) return read_named_month(text);
+ const std::string_view date = text.substr(0, text.find_first_of(" T"));
   const size_t first_end = date.find_first_of("/.-");
   if (first_end == std::string_view::npos) return std::nullopt;
   auto parts = split(date, date[first_end]);
@@ -97,6 +134,9 @@ unsigned TypeGuess::number_kinds(std::string_view text, bool decimal_comma) {
   const int whole = skip_digits(rest);
   if ((leading_zero && whole > 1) || (text[0] == '+' && whole >= kTelephoneDigits && rest.empty()))
     return 0;
+  if (whole >= 1 && whole <= 3 && !leading_zero && rest.size() >= 4) {
+    if (const unsigned kinds = grouped_kinds(text, decimal_comma)) return kinds;
+  }
   whole_digits_ = std::max(whole_digits_, whole);
   int places = 0;
   unsigned kinds = kDecimal;
@@ -116,6 +156,43 @@ unsigned TypeGuess::number_kinds(std::string_view text, bool decimal_comma) {
   const bool surely_double = rest.empty() && whole + places <= kDigitsOfAnyDouble;
   if (surely_double || ((possible_ & kDouble) != 0 && survives_as_double(text))) kinds |= kDouble;
   return kinds;
+}
+
+/// Zero unless the number has groups of thousands, or may have.
+unsigned TypeGuess::grouped_kinds(std::string_view text, bool decimal_comma) {
+  const std::string_view after_whole = text.substr(text.find_first_not_of("+-0123456789"));
+  for (const char mark : {',', '.'}) {
+    std::string_view rest = after_whole;
+    int groups = 0;
+    while (skip_group(rest, mark)) ++groups;
+    const bool has_fraction = rest.starts_with(mark == ',' ? '.' : ',');
+    if (groups == 0 || (!rest.empty() && !has_fraction)) continue;
+    if (groups == 1 && !has_fraction && after_whole[0] == mark) {
+      seen_ |= mark == ',' ? kCommaOrGroup : kPointOrGroup;
+      whole_digits_ = std::max(whole_digits_, 6);
+      scale_ = std::max(scale_, 3);
+      return kLong | kDecimal | kDouble;
+    }
+    // Points alone may as well be an address or a version, and commas alone a list.
+    if (!has_fraction && after_whole[0] == mark) seen_ |= mark == ',' ? kCommaOrGroup | kManyGroups : kPointOrGroup | kManyGroups;
+    const unsigned before = seen_;
+    const unsigned kinds = number_kinds(plain_number(text, mark == '.'), decimal_comma);
+    seen_ = before | (has_fraction ? kFraction | (mark == ',' ? kPoint : kComma) : 0);
+    return kinds;
+  }
+  return 0;
+}
+
+void TypeGuess::settle(bool file_has_decimal_commas, bool allows_decimal_commas) {
+  const auto saw = [&](unsigned traits) { return (seen_ & traits) != 0; };
+  if (!saw(kPointOrGroup | kCommaOrGroup)) return;
+  if (!saw(kPoint | kComma)) {
+    if (saw(kCommaOrGroup) && !allows_decimal_commas) possible_ = 0;
+    seen_ |= file_has_decimal_commas || saw(kCommaOrGroup) ? kComma : kPoint;
+  }
+  if (!saw(saw(kComma) ? kCommaOrGroup : kPointOrGroup)) return;
+  seen_ |= kFraction;
+  possible_ &= saw(kManyGroups) ? 0 : kDecimal | kDouble;
 }
 
 unsigned TypeGuess::moment_kinds(std::string_view text) {
@@ -138,7 +215,10 @@ void TypeGuess::add(std::string_view text, bool decimal_comma) {
   unsigned kinds =
       (possible_ & (kLong | kDecimal | kDouble)) != 0 ? number_kinds(text, decimal_comma) : 0;
   if (kinds == 0 && (possible_ & (kDayFirst | kMonthFirst)) != 0) kinds = moment_kinds(text);
-  if (kinds == 0 && read_boolean(text)) kinds = kBoolean;
+  if (const auto truth = kinds == 0 ? read_boolean(text) : std::nullopt) {
+    kinds = kBoolean;
+    seen_ |= text.size() > 3 ? kTrue | kFalse : (*truth ? kTrue : kFalse);
+  }
   possible_ &= kinds;
 }
 
@@ -153,7 +233,8 @@ DataType TypeGuess::type() const {
   const auto can_be = [&](unsigned kinds) { return (possible_ & kinds) != 0; };
   const auto saw = [&](unsigned trait) { return (seen_ & trait) != 0; };
   if (!saw(kValue) || (saw(kPoint) && saw(kComma))) return {TypeId::String};
-  if (can_be(kBoolean)) return {TypeId::Boolean};
+  // F or NO alone is more likely a code.
+  if (can_be(kBoolean)) return {saw(kTrue) && saw(kFalse) ? TypeId::Boolean : TypeId::String};
   if (can_be(kLong)) return {TypeId::Long};
   if (can_be(kDouble) && (saw(kFraction) || !can_be(kDecimal))) return {TypeId::Double};
   if (can_be(kDecimal) && whole_digits_ + scale_ <= kMaxDecimalDigits)

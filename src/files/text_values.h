@@ -7,6 +7,7 @@
 
 #include "base/calendar.h"
 #include "deltaic/schema.h"
+#include <string>
 
 namespace deltaic {
 
@@ -15,7 +16,16 @@ bool is_null_marker(std::string_view text);
 
 std::optional<bool> read_boolean(std::string_view text);
 
-/// Reads a date with the year first or last, and perhaps a time.
+/// How a column spells what can be read in two ways.
+struct TextStyle {
+  bool day_first = false;
+  bool decimal_comma = false;
+};
+
+/// The number without the marks between its thousands, and with a decimal point.
+std::string plain_number(std::string_view text, bool decimal_comma);
+
+/// Reads a date with the year first or last, or with an English month, and perhaps a time.
 std::optional<ParsedTimestamp> read_moment(std::string_view text, bool day_first);
 
 /// Finds the type that holds every value of a column without loss.
@@ -33,6 +43,12 @@ class TypeGuess {
 
   [[nodiscard]] DataType type() const;
 
+  /// Whether a value has a comma that can only be a decimal one.
+  [[nodiscard]] bool has_decimal_comma() const { return (seen_ & kComma) != 0; }
+
+  /// Decides about 1.200 and 1,200 where the column itself does not: by the rest of its file.
+  void settle(bool file_has_decimal_commas, bool allows_decimal_commas);
+
   /// For dates. Nothing if they read differently either way.
   [[nodiscard]] std::optional<bool> day_first() const;
 
@@ -45,7 +61,7 @@ class TypeGuess {
     kDayFirst = 16,
     kMonthFirst = 32,
   };
-  enum Trait : uint8_t {
+  enum Trait : uint16_t {
     kValue = 1,
     kFraction = 2,
     kPoint = 4,
@@ -53,10 +69,16 @@ class TypeGuess {
     kTime = 16,
     kZone = 32,
     kOrderMatters = 64,
+    kTrue = 128,
+    kFalse = 256,
+ kPointOrGroup = 512,
+ kCommaOrGroup = 1024,
+ kManyGroups = 2048,
   };
 
   unsigned number_kinds(std::string_view text, bool decimal_comma);
-  unsigned moment_kinds(std::string_view text);
+  unsigned grouped_kinds(std::string_view text, bool decimal_comma);
+ unsigned moment_kinds(std::string_view text);
 
   unsigned possible_ = kBoolean | kLong | kDecimal | kDouble | kDayFirst | kMonthFirst;
   unsigned seen_ = 0;

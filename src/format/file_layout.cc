@@ -79,6 +79,15 @@ NodePtr primitive_node(const std::string& name, Repetition::type repetition, con
   }
 }
 
+/// A variant is written as a struct, unshredded.
+Schema with_variants_as_structs(Schema schema) {
+  for (Field& field : schema) {
+    if (field.type.id == TypeId::Variant) field.type = variant_storage();
+    field.type.children = with_variants_as_structs(std::move(field.type.children));
+  }
+  return schema;
+}
+
 /// The node of `field`, child number `index` of `parent`, or null if it is void.
 NodePtr make_node(const Field& field, size_t index, Leaf parent, ColumnMapping mapping,
                   std::vector<Leaf>& leaves) {
@@ -128,7 +137,7 @@ size_t stored_decimal_bytes(int precision) {
 
 FileLayout::FileLayout(Schema schema, std::span<const size_t> columns, ColumnMapping mapping,
                        ParquetOptions options)
-    : schema_(std::move(schema)),
+    : schema_(with_variants_as_structs(std::move(schema))),
       options_(std::move(options)),
       codec_(codec_named(options_.codec.value_or("snappy"))),
       descriptor_(std::make_unique<parquet::SchemaDescriptor>()) {

@@ -73,21 +73,6 @@ bool is_stored_leaf(const FilterColumn& column) {
   return column.stored != nullptr && column.stored->is_leaf() && is_scalar(column.type->id);
 }
 
-Bounds chunk_bounds(const parquet::RowGroupMetaData& group, const FilterColumn& column) {
-  if (!is_stored_leaf(column)) return column.bounds;
-  Bounds bounds;
-  const auto chunk = group.ColumnChunk(column.stored->column_index);
-  const auto statistics = chunk->encoded_statistics();
-  if (!statistics) return bounds;
-  if (statistics->has_min) bounds.min = decode_bound(statistics->min(), column, chunk->type());
-  if (statistics->has_max) bounds.max = decode_bound(statistics->max(), column, chunk->type());
-  if (statistics->has_null_count) {
-    bounds.may_have_nulls = statistics->null_count != 0;
-    bounds.may_have_values = statistics->null_count != group.num_rows();
-  }
-  return bounds;
-}
-
 /// A column's bounds page by page. Without an index, the chunk counts as one page.
 struct PagedBounds {
   std::vector<int64_t> first_rows;
@@ -154,6 +139,21 @@ std::vector<RowRange> candidate_rows(const ParquetFile& file, int row_group,
     first = end;
   }
   return ranges;
+}
+
+Bounds chunk_bounds(const parquet::RowGroupMetaData& group, const FilterColumn& column) {
+  if (!is_stored_leaf(column)) return column.bounds;
+  Bounds bounds;
+  const auto chunk = group.ColumnChunk(column.stored->column_index);
+  const auto statistics = chunk->encoded_statistics();
+  if (!statistics) return bounds;
+  if (statistics->has_min) bounds.min = decode_bound(statistics->min(), column, chunk->type());
+  if (statistics->has_max) bounds.max = decode_bound(statistics->max(), column, chunk->type());
+  if (statistics->has_null_count) {
+    bounds.may_have_nulls = statistics->null_count != 0;
+    bounds.may_have_values = statistics->null_count != group.num_rows();
+  }
+  return bounds;
 }
 
 }  // namespace deltaic

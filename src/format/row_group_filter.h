@@ -3,6 +3,10 @@
 #include "format/file_reader.h"
 #include "protocol/predicate.h"
 
+namespace parquet {
+class RowGroupMetaData;
+}
+
 namespace deltaic {
 
 struct RowRange {
@@ -17,6 +21,9 @@ struct FilterColumn {
   const parquet::arrow::SchemaField* stored;  ///< Null if `bounds` hold for the whole file.
   Bounds bounds;
 };
+
+/// A row group's bounds for a column, by the footer.
+Bounds chunk_bounds(const parquet::RowGroupMetaData& group, const FilterColumn& column);
 
 /// The rows of a row group that may satisfy the predicate, by its statistics and its page index.
 std::vector<RowRange> candidate_rows(const ParquetFile& file, int row_group,

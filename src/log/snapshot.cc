@@ -10,6 +10,7 @@
 #include "base/thread_pool.h"
 #include "log/checkpoint_reader.h"
 #include "protocol/features.h"
+#include "protocol/statistics.h"
 
 namespace deltaic {
 namespace {
@@ -228,6 +229,21 @@ Snapshot::Markers Snapshot::markers() const {
   std::ranges::for_each(commits_, apply);
   std::erase_if(result.domains, [](const auto& entry) { return entry.second.removed; });
   return result;
+}
+
+TableDetail Snapshot::detail() const {
+  TableDetail detail{.row_count = 0};
+  StatisticsReader reader({}, {});
+  for_each_file(true, [&](AddFile&& file) {
+    ++detail.file_count;
+    detail.size_in_bytes += file.size;
+    if (const auto rows = reader.read(file).rows; rows && detail.row_count) {
+      *detail.row_count += *rows - (file.deletion_vector ? file.deletion_vector->cardinality : 0);
+    } else {
+      detail.row_count.reset();
+    }
+  });
+  return detail;
 }
 
 }  // namespace deltaic

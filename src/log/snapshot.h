@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 
+#include "deltaic/history.h"
 #include "deltaic/settings.h"
 #include "log/log_files.h"
 #include "protocol/action_json.h"
@@ -35,6 +36,8 @@ class Snapshot {
   void for_each_file(bool with_statistics, const std::function<void(AddFile&&)>& visit) const;
 
   void for_each_tombstone(const std::function<void(RemoveFile&&)>& visit) const;
+
+  [[nodiscard]] TableDetail detail() const;
 
   struct Markers {
     std::map<std::string, AppTransaction> transactions;

@@ -33,8 +33,7 @@ Transaction::Transaction(std::shared_ptr<Store> store, SnapshotPtr base, const S
       options_(std::move(options)),
       id_(new_uuid()),
       next_version_(base_ ? base_->version() + 1 : 0) {
-  if (base_)
-    require_writable(definition().protocol, definition().properties(), definition().schema);
+  if (base_) require_writable(definition().protocol, definition().properties());
   for (const auto& [key, json] : options_.user_metadata) {
     if (json.find('\n') != std::string::npos || !is_valid_json(json)) {
       fail(ErrorCode::InvalidArgument, "The commit metadata '{}' is not one line of JSON", key);
@@ -70,6 +69,7 @@ bool Transaction::are_replays(const std::map<std::string, AppTransaction>& recor
 }
 
 void Transaction::set_definition(TableDefinition definition) {
+  actions_.protocols.clear();
   if (!base_ || definition.protocol != base_->definition().protocol)
     actions_.protocols = {definition.protocol};
   actions_.metadata = {definition.metadata};
@@ -81,6 +81,11 @@ const TableDefinition& Transaction::definition() const {
 }
 
 void Transaction::read_file(const AddFile& file) { read_paths_.insert(decode_path(file.path)); }
+
+void Transaction::read_everything() {
+  read_rows({});
+  reads_all_files_ = true;
+}
 
 void Transaction::remove(const AddFile& file) {
   if (property_flag(base_->definition().properties(), property::kAppendOnly)) {
@@ -147,7 +152,7 @@ void Transaction::follow_definition(const Actions& winner) {
     conflict(next_version_ == 0 ? "created the table"
                                 : "changed the table's schema, properties or protocol");
   }
-  require_writable(theirs.protocol, theirs.properties(), theirs.schema);
+  require_writable(theirs.protocol, theirs.properties());
   new_definition_ = std::make_unique<TableDefinition>(theirs);
   actions_.protocols.clear();
   actions_.metadata.clear();
@@ -155,7 +160,7 @@ void Transaction::follow_definition(const Actions& winner) {
 
 void Transaction::check_files(const Actions& winner) const {
   for (const RemoveFile& file : winner.removes) {
-    if (read_paths_.contains(decode_path(file.path))) {
+    if (reads_all_files_ || read_paths_.contains(decode_path(file.path))) {
       conflict(fmt::format("removed {}, which this operation read", file.path));
     }
   }
@@ -163,16 +168,16 @@ void Transaction::check_files(const Actions& winner) const {
     FileFilter filter(base_ ? base_->definition() : definition(), predicate);
     for (const AddFile& file : winner.adds) {
       if (file.data_change && filter.judge(file) != FileFilter::Verdict::NoRows) {
-        conflict(
-            fmt::format("added rows that this operation would have replaced, in {}", file.path));
+        conflict(fmt::format("added rows that this operation would have read or replaced, in {}",
+                             file.path));
       }
     }
   }
 }
 
 void Transaction::conflict(std::string_view reason) const {
-  fail(ErrorCode::Conflict, "Nothing was committed to {}: the concurrent commit {} {}",
-       store_->locate(), next_version_, reason);
+  throw LostRace(fmt::format("Nothing was committed to {}: the concurrent commit {} {}",
+                             store_->locate(), next_version_, reason));
 }
 
 std::string Transaction::commit_info(const Operation& operation,

@@ -16,6 +16,11 @@ struct Operation {
   std::map<std::string, int64_t> metrics;
 };
 
+/// A conflict that working from a later version can resolve.
+struct LostRace : Error {
+  explicit LostRace(const std::string& message) : Error(ErrorCode::Conflict, message) {}
+};
+
 struct CommitOutcome {
   int64_t version;  ///< The latest that the transaction has seen or made.
   bool committed;   ///< False if its transaction ids were replays.
@@ -41,6 +46,7 @@ class Transaction {
   /// Declares that the outcome depends on the rows that satisfy `predicate`, and on a file of them.
   void read_rows(Predicate predicate) { read_predicates_.push_back(std::move(predicate)); }
   void read_file(const AddFile& file);
+  void read_everything();
 
   void add(AddFile file) { actions_.adds.push_back(std::move(file)); }
   void remove(const AddFile& file);
@@ -50,7 +56,8 @@ class Transaction {
   /// Throws `Conflict` if nothing was committed because of another writer, and `CommitUnknown` if
   /// the outcome could not be established. `keep_files` is told before each attempt that the added
   /// files may be needed, and afterwards if they are surely not, so no failure can lose them.
-  CommitOutcome commit(const Operation& operation, const std::function<void(bool)>& keep_files);
+  CommitOutcome commit(
+      const Operation& operation, const std::function<void(bool)>& keep_files = [](bool) {});
 
  private:
   [[nodiscard]] bool is_blind_append() const {
@@ -75,6 +82,7 @@ class Transaction {
   std::unique_ptr<TableDefinition> new_definition_;
   std::vector<Predicate> read_predicates_;
   std::unordered_set<std::string> read_paths_;
+  bool reads_all_files_ = false;
   Actions actions_;
 };
 

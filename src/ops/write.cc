@@ -12,6 +12,8 @@
 #include "data/table_writer.h"
 #include "engine/parser.h"
 #include "ops/overwrite.h"
+#include "ops/row_rules.h"
+#include "protocol/arrow_types.h"
 #include "protocol/properties.h"
 #include "protocol/schema_change.h"
 
@@ -41,17 +43,11 @@ void check_options(const WriteOptions& options) {
 
 /// The definition that the table needs for this write, unless it has it already.
 std::optional<TableDefinition> new_definition(const SnapshotPtr& base, const Schema& incoming,
-                                              const WriteOptions& options) {
-  if (!base) {
-    Metadata metadata{
-        .id = new_uuid(),
-        .name = options.name,
-        .description = options.description,
-        .partition_columns = options.partition_by.value_or(std::vector<std::string>()),
-        .configuration = validated_properties(options.properties),
-        .created_time = now_millis()};
-    return define_table({}, std::move(metadata), incoming);
-  }
+                                              const WriteOptions& options,
+                                              const WriteIntent& intent) {
+  if (!base || intent.replaces_table)
+    return define_new_table(base, intent.schema.value_or(incoming), options,
+                            intent.protocol.value_or(Protocol()));
   const TableDefinition& current = base->definition();
   Metadata metadata = current.metadata;
   const bool repartitions =
@@ -65,7 +61,12 @@ std::optional<TableDefinition> new_definition(const SnapshotPtr& base, const Sch
   }
   if (repartitions) metadata.partition_columns = *options.partition_by;
   if (options.schema_mode == SchemaMode::Keep) {
-    require_same_fields(current.schema, incoming);
+    Schema required = current.schema;
+    std::erase_if(required, [&](const Field& field) {
+      return (intent.fills_missing || is_computed(field) || has_default(field)) &&
+             !find_field(incoming, field.name);
+    });
+    require_same_fields(required, incoming);
     return std::nullopt;
   }
   Schema schema =
@@ -76,10 +77,13 @@ std::optional<TableDefinition> new_definition(const SnapshotPtr& base, const Sch
 
 /// Gives each batch the table's columns and types.
 BatchIterator conformed(BatchStream& data, const Schema& incoming, const Schema& table,
-                        bool truncate_timestamps) {
+                        RowRules& rules, bool truncate_timestamps) {
   std::vector<std::optional<size_t>> sources;
-  for (const Field& field : table) sources.push_back(find_field(incoming, field.name));
-  return [&data, &table, sources, truncate_timestamps, batch = Batch(),
+  for (const Field& field : table) {
+    sources.push_back(find_field(incoming, field.name));
+    if (sources.back()) require_settable(field);
+  }
+  return [&data, &table, &rules, sources, truncate_timestamps, batch = Batch(),
           done = int64_t{0}]() mutable -> Batch {
     while (!batch || done >= batch->num_rows()) {
       batch = data.next();
@@ -91,29 +95,21 @@ BatchIterator conformed(BatchStream& data, const Schema& incoming, const Schema&
     }
     check_interrupt();
     const Batch part = batch->Slice(std::exchange(done, done + kConvertedRows), kConvertedRows);
-    arrow::ArrayVector columns;
-    arrow::FieldVector fields;
+    arrow::ArrayVector columns(table.size());
     for (size_t i = 0; i < table.size(); ++i) {
-      const ArrayPtr source = sources[i] ? part->column(static_cast<int>(*sources[i]))
-                                         : std::make_shared<arrow::NullArray>(part->num_rows());
-      columns.push_back(convert(source, table[i], {.truncate_timestamps = truncate_timestamps}));
-      fields.push_back(arrow::field(table[i].name, columns.back()->type()));
+      if (sources[i])
+        columns[i] = convert(part->column(static_cast<int>(*sources[i])), table[i],
+                             {.truncate_timestamps = truncate_timestamps});
     }
-    return arrow::RecordBatch::Make(arrow::schema(std::move(fields)), part->num_rows(),
-                                    std::move(columns));
+    return rules.apply(std::move(columns), part->num_rows());
   };
 }
 
-Operation describe(const WriteOptions& options, const TableDefinition& table,
-                   const WriteResult& result, int64_t bytes) {
-  std::string partition_by;
-  JsonWriter list(partition_by);
-  list.begin_array();
-  for (const std::string& name : table.metadata.partition_columns) list.string(name);
-  list.end_array();
-  Operation operation{"WRITE",
+Operation describe(const WriteIntent& intent, const WriteOptions& options,
+                   const TableDefinition& table, const WriteResult& result, int64_t bytes) {
+  Operation operation{intent.operation,
                       {{"mode", std::string(kModeNames[static_cast<size_t>(options.mode)])},
-                       {"partitionBy", partition_by}},
+                       {"partitionBy", to_json_list(table.metadata.partition_columns)}},
                       {{"numFiles", result.files_added},
                        {"numOutputRows", result.rows_written},
                        {"numOutputBytes", bytes}}};
@@ -124,14 +120,18 @@ Operation describe(const WriteOptions& options, const TableDefinition& table,
 }
 
 WriteResult write_rows(const std::shared_ptr<Store>& store, const SnapshotPtr& base,
-                       BatchStream& data, const WriteOptions& options, const Settings& settings) {
+                       BatchStream& data, const WriteOptions& options, const Settings& settings,
+                       const WriteIntent& intent) {
   Transaction transaction(store, base, settings, options.commit);
   if (transaction.is_replay()) return {.version = base->version()};
   const Schema incoming = schema_from_arrow(*data.schema());
   require_distinct_names(incoming);
-  if (auto definition = new_definition(base, incoming, options))
-    transaction.set_definition(*std::move(definition));
+  const auto changed = new_definition(base, incoming, options, intent);
+  if (changed) transaction.set_definition(*changed);
   const TableDefinition table = transaction.definition();
+  RowRules rules(table, settings);
+  if (changed) rules.validate();
+  if (intent.reads_table) transaction.read_everything();
   require_convertible(incoming, table.schema);
   // A writer that must create the table loses to any other that does.
   if (options.mode == SaveMode::Error || options.mode == SaveMode::Ignore)
@@ -140,14 +140,16 @@ WriteResult write_rows(const std::shared_ptr<Store>& store, const SnapshotPtr& b
   FileSet files(store, table, options);
   std::optional<Expr> condition;
   if (options.replace_where) {
-    condition = parse_expression(*options.replace_where, options.dialect);
+    condition = intent.condition ? intent.condition
+                                 : parse_expression(*options.replace_where, options.dialect);
     // With no file yet, this finds mistakes in the condition before any work is done.
     require_all_match(store, files, *condition, options, settings);
   }
   if (options.mode == SaveMode::Overwrite && !condition && !options.dynamic_partition_overwrite)
     overwrite_everything(base, transaction);
-  write_files(conformed(data, incoming, table.schema, options.truncate_timestamps), files,
+  write_files(conformed(data, incoming, table.schema, rules, options.truncate_timestamps), files,
               settings);
+  rules.record(transaction);
   WriteResult result{.rows_written = files.rows()};
   if (condition) {
     require_all_match(store, files, *condition, options, settings);
@@ -163,7 +165,7 @@ WriteResult write_rows(const std::shared_ptr<Store>& store, const SnapshotPtr& b
     transaction.add(std::move(file));
   }
   result.files_removed = transaction.removed_count();
-  const auto operation = describe(options, table, result, bytes);
+  const auto operation = describe(intent, options, table, result, bytes);
   const CommitOutcome outcome =
       transaction.commit(operation, [&](bool needed) { files.keep(needed); });
   if (!outcome.committed) result = {};
@@ -184,13 +186,14 @@ SaveMode parse_save_mode(std::string_view name) {
 }
 
 WriteResult write(const std::shared_ptr<Store>& store, const SnapshotPtr& base, BatchStream data,
-                  const WriteOptions& options, const Settings& settings) {
+                  const WriteOptions& options, const Settings& settings,
+                  const WriteIntent& intent) {
   check_options(options);
   const bool only_creates = options.mode == SaveMode::Error || options.mode == SaveMode::Ignore;
   SnapshotPtr existing = base;
   if (!existing || !only_creates) {
     try {
-      return write_rows(store, base, data, options, settings);
+      return write_rows(store, base, data, options, settings, intent);
     } catch (const Error& error) {
       if (error.code() != ErrorCode::Conflict || !only_creates) throw;
       existing = Snapshot::load(store, settings);
@@ -200,6 +203,31 @@ WriteResult write(const std::shared_ptr<Store>& store, const SnapshotPtr& base, 
   fail(ErrorCode::TableExists,
        "A table already exists at {}. Choose the mode append, overwrite or ignore",
        store->locate());
+}
+
+TableDefinition define_new_table(const SnapshotPtr& base, const Schema& schema,
+                                 const WriteOptions& options, const Protocol& least) {
+  Metadata metadata{.id = base ? base->definition().metadata.id : new_uuid(),
+                    .name = options.name,
+                    .description = options.description,
+                    .partition_columns = options.partition_by.value_or(std::vector<std::string>()),
+                    .configuration = validated_properties(options.properties),
+                    .created_time = now_millis()};
+  Properties& properties = metadata.configuration;
+  // Column ids and in-commit timestamps go on from the table that is replaced.
+  for (const char* key :
+       {property::kColumnMapping, property::kMaxColumnId, property::kInCommitTimestamps,
+        property::kInCommitTimestampsSince, property::kInCommitTimestampsVersion}) {
+    if (base && base->definition().properties().contains(key))
+      properties.try_emplace(key, base->definition().properties().at(key));
+  }
+  if (options.map_awkward_names && needs_column_mapping(schema))
+    properties.try_emplace(property::kColumnMapping, "name");
+  return define_table(base ? base->definition().protocol : least, std::move(metadata), schema);
+}
+
+BatchStream no_rows(const Schema& schema) {
+  return {to_arrow(schema, Layout::Offsets), [] { return Batch(); }};
 }
 
 }  // namespace deltaic

@@ -6,6 +6,7 @@
 #include <arrow/array/builder_primitive.h>
 #include <arrow/array/builder_time.h>
 #include <arrow/extension_type.h>
+#include <arrow/record_batch.h>
 #include <arrow/util/decimal.h>
 #include <arrow/util/key_value_metadata.h>
 
@@ -292,6 +293,24 @@ std::optional<Value> value_at(const arrow::Array& array, int64_t row) {
     default:
       return std::string(bytes_at(array, row));
   }
+}
+
+std::shared_ptr<arrow::RecordBatch> make_batch(const Schema& schema,
+                                               const std::vector<ValueRow>& rows) {
+  arrow::ArrayVector columns;
+  for (const Field& field : schema) {
+    ValueRow values;
+    for (const ValueRow& row : rows) values.push_back(row.at(columns.size()));
+    columns.push_back(make_array(field.type, values));
+  }
+  return arrow::RecordBatch::Make(to_arrow(schema, Layout::Offsets), std::ssize(rows),
+                                  std::move(columns));
+}
+
+std::shared_ptr<arrow::RecordBatch> make_prose(const std::string& name, const std::string& text) {
+  const Schema schema = {{name, {TypeId::String}, true, {{kProseKey, "true"}}}};
+  return arrow::RecordBatch::Make(schema_to_arrow(schema), 1,
+                                  make_batch(schema, {{text}})->columns());
 }
 
 }  // namespace deltaic

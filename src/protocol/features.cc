@@ -35,10 +35,10 @@ bool annotated(const Properties& /*properties*/, const Schema& schema) {
   return any_field(schema, [](const Field& field) { return has_prefix(field.metadata, Prefix); });
 }
 
-constexpr std::string_view kInvariants = "delta.invariants";
-constexpr std::string_view kGenerated = "delta.generationExpression";
+constexpr std::string_view kInvariants = kInvariantsKey;
+constexpr std::string_view kGenerated = kGenerationKey;
 constexpr std::string_view kIdentity = "delta.identity.";
-constexpr std::string_view kDefault = "CURRENT_DEFAULT";
+constexpr std::string_view kDefault = kDefaultKey;
 constexpr std::string_view kCollations = "__COLLATIONS";
 
 bool has_constraints(const Properties& properties, const Schema& /*schema*/) {
@@ -57,13 +57,13 @@ using enum Feature::Support;
 
 constexpr auto kFeatures = std::to_array<Feature>({
     {"appendOnly", Write, false, 2, enabled<property::kAppendOnly>},
-    {"invariants", WriteWhileUnused, false, 2, annotated<kInvariants>},
-    {"checkConstraints", WriteWhileUnused, false, 3, has_constraints},
+    {"invariants", Write, false, 2, annotated<kInvariants>},
+    {"checkConstraints", Write, false, 3, has_constraints},
     {"changeDataFeed", Write, false, 4, enabled<property::kChangeDataFeed>},
-    {"generatedColumns", WriteWhileUnused, false, 4, annotated<kGenerated>},
+    {"generatedColumns", Write, false, 4, annotated<kGenerated>},
     {"columnMapping", Write, true, 5, maps_columns},
-    {"identityColumns", WriteWhileUnused, false, 6, annotated<kIdentity>},
-    {"allowColumnDefaults", WriteWhileUnused, false, 0, annotated<kDefault>},
+    {"identityColumns", Write, false, 6, annotated<kIdentity>},
+    {"allowColumnDefaults", Write, false, 0, annotated<kDefault>},
     {"deletionVectors", Write, true, 0, enabled<property::kDeletionVectors>},
     {"timestampNtz", Write, true, 0, has_type<TypeId::TimestampNtz>},
     {"domainMetadata", Write},
@@ -72,10 +72,10 @@ constexpr auto kFeatures = std::to_array<Feature>({
     {"inCommitTimestamp", Write, false, 0, enabled<property::kInCommitTimestamps>},
     {"typeWidening", Write, true, 0, enabled<property::kTypeWidening>},
     {"typeWidening-preview", Write, true},
-    {"variantType", WriteWhileUnused, true, 0, has_type<TypeId::Variant>},
-    {"variantType-preview", WriteWhileUnused, true},
-    {"variantShredding", Read, true, 0, enabled<property::kVariantShredding>},
-    {"variantShredding-preview", Read, true},
+    {"variantType", Write, true, 0, has_type<TypeId::Variant>},
+    {"variantType-preview", Write, true},
+    {"variantShredding", Write, true, 0, enabled<property::kVariantShredding>},
+    {"variantShredding-preview", Write, true},
     {"rowTracking", Read, false, 0, enabled<property::kRowTracking>},
     {"clustering", Read},
     {"collations", Read, false, 0, annotated<kCollations>},
@@ -208,14 +208,8 @@ void require_understood(const Protocol& protocol) {
   }
 }
 
-void require_writable(const Protocol& protocol, const Properties& properties,
-                      const Schema& schema) {
+void require_writable(const Protocol& protocol, const Properties& properties) {
   require_understood(protocol);
-  for (const Feature& feature : kFeatures) {
-    if (feature.support == WriteWhileUnused && is_used(feature, properties, schema)) {
-      refuse_write(feature.name);
-    }
-  }
   if (!property_text(properties, property::kUniversalFormats).empty()) refuse_write("UniForm");
 }
 
@@ -239,6 +233,13 @@ Protocol required_protocol(const Protocol& current, Properties& properties, cons
   std::ranges::stable_sort(wanted, {}, &Feature::legacy_writer_version);
   for (const Feature* feature : wanted) add_feature(protocol, *feature);
   return protocol;
+}
+
+std::vector<std::string> feature_names(Protocol protocol) {
+  list_features(protocol);
+  auto names = protocol.writer_features.value_or(std::vector<std::string>());
+  std::ranges::sort(names);
+  return names;
 }
 
 }  // namespace deltaic

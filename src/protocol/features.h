@@ -13,7 +13,6 @@ namespace deltaic {
 struct Feature {
   enum class Support : uint8_t {
     Write,
-    WriteWhileUnused,  ///< Tables that merely allow the feature can be written.
     Read,
     None,
   };
@@ -35,10 +34,13 @@ void require_readable(const Protocol& protocol);
 /// Throws if the protocol has a feature whose state in the log Deltaic might damage.
 void require_understood(const Protocol& protocol);
 
-void require_writable(const Protocol& protocol, const Properties& properties, const Schema& schema);
+void require_writable(const Protocol& protocol, const Properties& properties);
 
 /// The lowest protocol, not below `current`, for such a table. Removes the properties that ask
 /// for versions and features, which are requests and never stored.
 Protocol required_protocol(const Protocol& current, Properties& properties, const Schema& schema);
+
+/// The features that the protocol lists or implies, sorted.
+std::vector<std::string> feature_names(Protocol protocol);
 
 }  // namespace deltaic

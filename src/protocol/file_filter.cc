@@ -58,7 +58,9 @@ FileFilter::FileFilter(const TableDefinition& table, const Predicate& predicate)
       bounds_(columns_.size()),
       reader_(table.physical, columns_),
       needs_statistics_(std::ranges::any_of(
-          columns_, [&](const ColumnPath& path) { return !table.is_partition_column(path[0]); })) {}
+          columns_, [&](const ColumnPath& path) { return !table.is_partition_column(path[0]); })) {
+  for (const ColumnPath& path : columns_) generated_.emplace_back(table, path[0]);
+}
 
 FileFilter::Verdict FileFilter::judge(const AddFile& file) {
   const BoundsLookup lookup = [&](const ColumnPath& path) -> const Bounds& {
@@ -70,6 +72,7 @@ FileFilter::Verdict FileFilter::judge(const AddFile& file) {
     bounds_[i] = table_.is_partition_column(column)
                      ? Bounds::exactly(table_.partition_value(file, column))
                      : Bounds();
+    generated_[i].narrow(file, bounds_[i]);
   }
   if (!may_match(predicate_, lookup)) return Verdict::NoRows;
   if (needs_statistics_) {
@@ -78,6 +81,7 @@ FileFilter::Verdict FileFilter::judge(const AddFile& file) {
       if (table_.is_partition_column(columns_[i][0])) continue;
       bounds_[i] = logged_bounds(statistics.columns[i], statistics.rows,
                                  field_at(table_.schema, columns_[i]));
+      generated_[i].narrow(file, bounds_[i]);
     }
     if (!may_match(predicate_, lookup)) return Verdict::NoRows;
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "protocol/generated_bounds.h"
 #include "protocol/statistics.h"
 
 namespace deltaic {
@@ -22,6 +23,7 @@ class FileFilter {
   const Predicate& predicate_;
   std::vector<ColumnPath> columns_;
   std::vector<Bounds> bounds_;
+  std::vector<GeneratedBounds> generated_;
   StatisticsReader reader_;
   bool needs_statistics_;
 };

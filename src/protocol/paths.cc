@@ -58,4 +58,11 @@ NullableMap parse_partition_folders(std::string_view path) {
   return values;
 }
 
+bool is_hidden_path(std::string_view path) {
+  if (path.ends_with('/')) path.remove_suffix(1);
+  const std::string_view name = path.substr(path.rfind('/') + 1);
+  return name.starts_with('.') ||
+         (name.starts_with('_') && name.find('=') == std::string_view::npos);
+}
+
 }  // namespace deltaic

@@ -19,4 +19,7 @@ std::string partition_folder(const NullableMap& values);
 /// The partition values that the folders in `path` spell.
 NullableMap parse_partition_folders(std::string_view path);
 
+/// Whether the last name of a path starts with a dot or an underscore, and is no partition's.
+bool is_hidden_path(std::string_view path);
+
 }  // namespace deltaic

@@ -157,4 +157,9 @@ Properties validated_properties(const Properties& properties) {
   return result;
 }
 
+bool is_bookkeeping(std::string_view key) {
+  return key == property::kMaxColumnId || key == property::kInCommitTimestampsSince ||
+         key == property::kInCommitTimestampsVersion;
+}
+
 }  // namespace deltaic

@@ -57,4 +57,7 @@ bool property_flag(const Properties& properties, std::string_view key);
 /// Checks what a user sets, and gives known keys and choices their proper case.
 Properties validated_properties(const Properties& properties);
 
+/// Whether writers set the property for themselves, so that it does not carry over to a new table.
+bool is_bookkeeping(std::string_view key);
+
 }  // namespace deltaic

@@ -269,4 +269,26 @@ Schema physical_schema(Schema schema, ColumnMapping mapping) {
   return schema;
 }
 
+std::vector<std::string> names_at(const Schema& schema, const ColumnPath& path) {
+  std::vector<std::string> names;
+  for (const Schema* level = &schema; const size_t index : path) {
+    names.push_back((*level)[index].name);
+    level = &(*level)[index].type.children;
+  }
+  return names;
+}
+
+ColumnPath require_path(const Schema& schema, std::span<const std::string> names) {
+  ColumnPath path;
+  for (const std::string& name : names) {
+    path.push_back(
+        require_field(path.empty() ? schema : field_at(schema, path).type.children, name));
+  }
+  return path;
+}
+
+DataType variant_storage() {
+  return struct_type({{"metadata", {TypeId::Binary}, false}, {"value", {TypeId::Binary}, false}});
+}
+
 }  // namespace deltaic

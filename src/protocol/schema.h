@@ -13,6 +13,15 @@ namespace deltaic {
 
 constexpr auto kPhysicalNameKey = "delta.columnMapping.physicalName";
 constexpr auto kColumnIdKey = "delta.columnMapping.id";
+constexpr auto kCommentKey = "comment";
+constexpr auto kGenerationKey = "delta.generationExpression";
+constexpr auto kDefaultKey = "CURRENT_DEFAULT";
+constexpr auto kInvariantsKey = "delta.invariants";
+constexpr auto kDeclaredTypeKey = "__CHAR_VARCHAR_TYPE_STRING";  ///< If it has CHAR or VARCHAR.
+constexpr auto kIdentityStartKey = "delta.identity.start";
+constexpr auto kIdentityStepKey = "delta.identity.step";
+constexpr auto kIdentityMarkKey = "delta.identity.highWaterMark";
+constexpr auto kIdentityExplicitKey = "delta.identity.allowExplicitInsert";
 
 /// A column or a struct's field, as its position at each level.
 using ColumnPath = std::vector<size_t>;
@@ -51,6 +60,16 @@ std::vector<std::string> field_names(const Schema& schema);
 Schema select_fields(const Schema& schema, std::span<const size_t> columns);
 std::vector<size_t> all_columns(const Schema& schema);
 const Field& field_at(const Schema& schema, const ColumnPath& path);
+
+/// The names along a path.
+std::vector<std::string> names_at(const Schema& schema, const ColumnPath& path);
+
+/// Follows names through structs, and through `element`, `key` and `value`. Throws if one is
+/// missing.
+ColumnPath require_path(const Schema& schema, std::span<const std::string> names);
+
+/// The struct of `metadata` and `value` that holds a variant in Arrow and in Parquet.
+DataType variant_storage();
 
 /// Whether `test` holds for a field at any depth, elements, keys and values included.
 bool any_field(const Schema& schema, const std::function<bool(const Field&)>& test);

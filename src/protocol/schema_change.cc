@@ -121,8 +121,19 @@ TableDefinition define_table(const Protocol& protocol, Metadata metadata, Schema
   }
   metadata.schema_json = schema_to_json(schema);
   Protocol required = required_protocol(protocol, properties, schema);
-  require_writable(required, properties, schema);
+  require_writable(required, properties);
   return {std::move(required), std::move(metadata)};
+}
+
+bool needs_column_mapping(const Schema& schema) {
+  return any_field(schema, [](const Field& field) {
+    return field.name.find_first_of(" ,;{}()\n\t=") != std::string::npos;
+  });
+}
+
+Schema all_nullable(Schema schema) {
+  for (Field& field : schema) field = made_nullable(std::move(field));
+  return schema;
 }
 
 }  // namespace deltaic

@@ -16,6 +16,12 @@ void require_same_fields(const Schema& table, const Schema& incoming);
 /// Throws if a struct has two fields whose names differ only in case, or one without a name.
 void require_distinct_names(const Schema& schema);
 
+/// Whether a name has a character that Spark allows only under column mapping.
+bool needs_column_mapping(const Schema& schema);
+
+/// The schema with every column and field nullable.
+Schema all_nullable(Schema schema);
+
 /// Validates a new or changed table and completes it: ids and physical names for new columns of
 /// a mapped table, and the lowest protocol, not below `protocol`, that suffices.
 TableDefinition define_table(const Protocol& protocol, Metadata metadata, Schema schema);

@@ -41,6 +41,20 @@ BatchStream replay(std::deque<Batch> batches, BatchStream rest) {
           }};
 }
 
+/// Lets `look` read some of the rows, which stay in the stream.
+template <class Look>
+auto peek(BatchStream& rows, Look look, int64_t max_rows, size_t max_width) {
+  std::deque<Batch> seen;
+  BatchStream watched(rows.schema(), [&] {
+    Batch batch = rows.next();
+    if (batch) seen.push_back(batch);
+    return batch;
+  });
+  auto result = look(watched, max_rows, max_width);
+  rows = replay(std::move(seen), std::move(rows));
+  return result;
+}
+
 }  // namespace
 
 std::shared_ptr<arrow::Schema> import_schema(const nb::capsule& schema) {
@@ -100,17 +114,14 @@ void Stream::buffer() {
 }
 
 std::string Stream::draw(int64_t max_rows, size_t max_width) {
-  return borrow([&](BatchStream& rows) {
-    std::deque<Batch> seen;
-    BatchStream watched(rows.schema(), [&] {
-      Batch batch = rows.next();
-      if (batch) seen.push_back(batch);
-      return batch;
-    });
-    std::string text = draw_table(watched, max_rows, max_width);
-    rows = replay(std::move(seen), std::move(rows));
-    return text;
-  });
+  return borrow([&](BatchStream& rows) { return peek(rows, draw_table, max_rows, max_width); });
+}
+
+std::pair<std::vector<std::vector<std::string>>, bool> Stream::preview(int64_t max_rows,
+                                                                       size_t max_width) {
+  Preview shown =
+      borrow([&](BatchStream& rows) { return peek(rows, preview_rows, max_rows, max_width); });
+  return {std::move(shown.lines), shown.has_more};
 }
 
 }  // namespace deltaic::python

@@ -35,6 +35,8 @@ class Stream {
 
   /// Draws the first rows, which stay in the stream.
   std::string draw(int64_t max_rows, size_t max_width);
+  std::pair<std::vector<std::vector<std::string>>, bool> preview(int64_t max_rows,
+                                                                 size_t max_width);
 
  private:
   /// Runs `use` on the rows without the GIL. Meanwhile the stream counts as consumed.

@@ -17,7 +17,6 @@
 #include "protocol/arrow_types.h"
 #include "protocol/schema.h"
 #include "python/capsules.h"
-#include "sql/path_tables.h"
 
 namespace deltaic::python {
 namespace {
@@ -83,13 +82,23 @@ void bind_options(nb::module_& module) {
       .def_rw("dialect", &WriteOptions::dialect)
       .def_rw("dynamic_partition_overwrite", &WriteOptions::dynamic_partition_overwrite)
       .def_rw("truncate_timestamps", &WriteOptions::truncate_timestamps)
+      .def_rw("map_awkward_names", &WriteOptions::map_awkward_names)
       .def_rw("name", &WriteOptions::name)
       .def_rw("description", &WriteOptions::description)
       .def_rw("properties", &WriteOptions::properties)
       .def_rw("target_file_size", &WriteOptions::target_file_size)
       .def_rw("parquet", &WriteOptions::parquet)
       .def_rw("commit", &WriteOptions::commit);
-  module.def("table_path", table_path);
+  nb::class_<ConvertOptions>(module, "ConvertOptions")
+      .def(
+          "__init__",
+          [](ConvertOptions* self, const std::optional<std::string>& partitions, bool bare_folders,
+             bool collect_statistics, const WriteOptions& table) {
+            new (self) ConvertOptions{
+                partitions ? std::optional(schema_from_json(*partitions)) : std::nullopt,
+                bare_folders, collect_statistics, table};
+          },
+          nb::arg().none(), nb::arg(), nb::arg(), nb::arg());
   module.def("parse_byte_size", parse_byte_size);
 }
 
@@ -101,9 +110,13 @@ void bind_arrow(nb::module_& module) {
       .def("is_consumed", &Stream::is_consumed)
       .def("next", &Stream::next)
       .def("buffer", &Stream::buffer)
+      .def("preview", &Stream::preview)
       .def("draw", &Stream::draw);
   module.def("schema_to_arrow", [](std::string_view json) {
     return export_schema(*schema_to_arrow(schema_from_json(json)));
+  });
+  module.def("schema_of_column", [](const std::string& name, std::string_view definition) {
+    return schema_to_json({field_from_sql(name, definition)});
   });
   module.def("schema_from_arrow", [](const nb::capsule& schema) {
     return schema_to_json(schema_from_arrow(*import_schema(schema)));
@@ -149,6 +162,10 @@ void bind_table(nb::module_& module) {
         const Unlocked unlocked;
         return self.write(std::move(rows), options);
       });
+  module.def(
+      "convert_to_delta",
+      nb::overload_cast<std::string_view, const ConvertOptions&, const Settings&>(convert_to_delta),
+      WithoutGil());
   module.def("write_table", [](std::string_view location, Stream& data, const WriteOptions& options,
                                const Settings& settings) {
     BatchStream rows = data.take();
@@ -177,7 +194,23 @@ Parameters to_parameters(const ParameterTexts& texts) {
 
 void bind_sql(nb::module_& module) {
   nb::class_<Connection>(module, "Connection")
-      .def(nb::init<Settings, Dialect>())
+      .def(nb::init<std::string_view, Settings, Dialect>())
+      .def("warehouse", &Connection::warehouse)
+      .def("table", &Connection::table, nb::arg(), nb::arg().none(), WithoutGil())
+      .def("write",
+           [](const Connection& self, std::string_view table, Stream& data,
+              const WriteOptions& options) {
+             BatchStream rows = data.take();
+             const Unlocked unlocked;
+             return self.write(table, std::move(rows), options);
+           })
+      .def(
+          "create_table",
+          [](const Connection& self, std::string_view table, std::string_view schema,
+             const WriteOptions& options, const std::optional<std::string>& location) {
+            return self.create_table(table, schema_from_json(schema), options, location);
+          },
+          nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), WithoutGil())
       .def("register_table", &Connection::register_table, WithoutGil())
       .def("register_rows",
            [](Connection& self, std::string_view name, Stream& data) {

@@ -157,6 +157,20 @@ class LocalStore final : public Store {
     return names;
   }
 
+  [[nodiscard]] std::vector<FolderEntry> entries(std::string_view folder) const override {
+    const std::string prefix = locate(folder) + '/';
+    std::vector<FolderEntry> found;
+    for (std::string& name : list(folder, {})) {
+      struct stat status{};
+      if (lstat((prefix + name).c_str(), &status) == 0) {
+        found.push_back({std::move(name), S_ISDIR(status.st_mode), info_of(status)});
+      } else if (!is_missing()) {
+        fail_to("examine", prefix + name);
+      }
+    }
+    return found;
+  }
+
   [[nodiscard]] std::optional<FileInfo> stat(std::string_view path) const override {
     const std::string file = locate(path);
     struct stat status{};
@@ -203,7 +217,8 @@ class LocalStore final : public Store {
 
   void remove(std::string_view path) override {
     const std::string file = locate(path);
-    if (unlink(file.c_str()) != 0 && !is_missing()) fail_to("remove", file);
+    const int result = file.ends_with('/') ? rmdir(file.c_str()) : unlink(file.c_str());
+    if (result != 0 && !is_missing() && errno != ENOTEMPTY) fail_to("remove", file);
   }
 
  private:

@@ -2,10 +2,12 @@
 
 #include <arrow/io/interfaces.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 
 #include "base/fail.h"
+#include "base/interrupt.h"
 #include "protocol/paths.h"
 #include "storage/local_store.h"
 
@@ -38,6 +40,22 @@ std::string local_path(std::string_view location) {
 
 std::shared_ptr<Store> open_store(std::string_view location) {
   return make_local_store(local_path(location));
+}
+
+void Store::walk(const std::string& folder, const std::function<bool(const std::string&)>& enter,
+                 const std::function<void(const std::string&, const FileInfo&)>& visit) const {
+  check_interrupt();
+  std::vector<FolderEntry> found = entries(folder);
+  if (!folder.empty() && std::ranges::count(found, "_delta_log", &FolderEntry::name) > 0) return;
+  std::ranges::sort(found, {}, &FolderEntry::name);
+  for (const FolderEntry& entry : found) {
+    const std::string path = folder + entry.name;
+    if (!entry.is_folder) {
+      visit(path, entry.info);
+    } else if (enter(path + '/')) {
+      walk(path + '/', enter, visit);
+    }
+  }
 }
 
 }  // namespace deltaic

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -20,6 +21,12 @@ struct FileInfo {
   int64_t modified_millis = 0;
 
   bool operator==(const FileInfo&) const = default;
+};
+
+struct FolderEntry {
+  std::string name;
+  bool is_folder = false;  ///< A link to a folder is not one, so no walk leaves its root.
+  FileInfo info;
 };
 
 /// A new file being written. Destroying it before `finish` removes the file.
@@ -44,6 +51,9 @@ class Store {
   [[nodiscard]] virtual std::vector<std::string> list(std::string_view folder,
                                                       std::string_view from = {}) const = 0;
 
+  /// What a folder holds, in no order. Slower than `list`.
+  [[nodiscard]] virtual std::vector<FolderEntry> entries(std::string_view folder) const = 0;
+
   /// Nothing if there is no such file.
   [[nodiscard]] virtual std::optional<FileInfo> stat(std::string_view path) const = 0;
 
@@ -61,11 +71,16 @@ class Store {
   /// Atomically creates or replaces a file.
   virtual void put(std::string_view path, std::span<const BufferPtr> parts) = 0;
 
-  /// A missing file is no error.
+  /// Removes a file, or an empty folder if the path ends in a slash. Finding neither is no error.
   virtual void remove(std::string_view path) = 0;
 
   /// A whole file, or null if there is none.
   [[nodiscard]] BufferPtr read(std::string_view path) const;
+
+  /// Visits the files below `folder`, which is empty or ends in a slash, in the subfolders that
+  /// `enter` accepts. Folders that hold a table of their own are left out.
+  void walk(const std::string& folder, const std::function<bool(const std::string&)>& enter,
+            const std::function<void(const std::string&, const FileInfo&)>& visit) const;
 };
 
 /// The store at a path or URL.

@@ -33,6 +33,9 @@ class FaultyStore final : public Store {
                                               std::string_view from) const override {
     return real_->list(folder, from);
   }
+  [[nodiscard]] std::vector<FolderEntry> entries(std::string_view folder) const override {
+    return real_->entries(folder);
+  }
   [[nodiscard]] std::optional<FileInfo> stat(std::string_view path) const override {
     return real_->stat(path);
   }

@@ -53,7 +53,8 @@ def test_a_forked_child_works(path):
         def work(_):
             table = deltaic.DeltaTable(sys.argv[1], 0)
             deltaic.write_deltalake(sys.argv[1], table.scan(), mode="append")
-            return deltaic.sql(f"SELECT * FROM delta.`{sys.argv[1]}` VERSION AS OF 0").read_all().num_rows
+            query = f"SELECT * FROM delta.`{sys.argv[1]}` VERSION AS OF 0"
+            return deltaic.sql(query).read_all().num_rows
         work(0)
         unfinished = deltaic.sql("SELECT * FROM range(100000000)")
         next(unfinished)

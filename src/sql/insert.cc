@@ -1,0 +1,220 @@
+// INSERT and TRUNCATE.
+#include <arrow/array.h>
+#include <arrow/array/util.h>
+#include <arrow/record_batch.h>
+
+#include <algorithm>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/fail.h"
+#include "base/json.h"
+#include "base/text.h"
+#include "engine/evaluate.h"
+#include "ops/row_rules.h"
+#include "protocol/arrow_types.h"
+#include "sql/statements.h"
+#include <arrow/scalar.h>
+
+namespace deltaic {
+namespace {
+
+/// The type with the names that `target` has at the same positions, unless it has those names.
+ArrowType named_like(const ArrowType& type, const DataType& target) {
+  if (type->id() == arrow::Type::LIST && target.id == TypeId::Array) {
+    return arrow::list(
+        type->field(0)->WithType(named_like(type->field(0)->type(), target.children[0].type)));
+  }
+  if (type->id() == arrow::Type::MAP && target.id == TypeId::Map) {
+    const auto& map = static_cast<const arrow::MapType&>(*type);
+    return arrow::map(map.key_type(), named_like(map.item_type(), target.children[1].type));
+  }
+  if (type->id() != arrow::Type::STRUCT || type->num_fields() != std::ssize(target.children))
+    return type;
+  arrow::FieldVector fields = type->fields();
+  const bool by_name = std::ranges::all_of(fields, [&](const auto& field) {
+    return find_field(target.children, field->name()).has_value();
+  });
+  for (size_t i = 0; i < fields.size(); ++i) {
+    const Field& match =
+        target.children[by_name ? require_field(target.children, fields[i]->name()) : i];
+    fields[i] = arrow::field(match.name, named_like(fields[i]->type(), match.type));
+  }
+  return arrow::struct_(fields);
+}
+
+bool is_default(const Expr& expr) {
+  return expr.kind == Expr::Kind::Column && expr.names.size() == 1 &&
+         equals_ignoring_case(expr.names[0], "default");
+}
+
+class Insert {
+ public:
+  explicit Insert(Parser& parser) {
+    Tokens& tokens = parser.tokens();
+    merges_ = tokens.accept("WITH SCHEMA EVOLUTION");
+    overwrites_ = tokens.accept("OVERWRITE");
+    if (!overwrites_) tokens.expect("INTO");
+    tokens.accept("TABLE");
+    name_ = parser.dotted_name();
+    if (tokens.accept("PARTITION (")) parse_partition(parser);
+    if (tokens.at("(") && !parser.at_query(1)) columns_ = parser.names_in_parentheses();
+    by_name_ = columns_.empty() && tokens.accept("BY NAME");
+    if (!overwrites_ && tokens.accept("REPLACE WHERE")) {
+      const Token& first = tokens.peek();
+      replaced_ = parser.expression();
+      replaced_text_ = tokens.text_since(first);
+      overwrites_ = true;
+    }
+    query_ = parser.query();
+  }
+
+  BatchStream operator()(Execution& run) const {
+    const SnapshotPtr base = run.snapshot(name_);
+    const TableDefinition& table = base->definition();
+    for (const std::string& column : partition_columns_) {
+      if (!table.is_partition_column(require_field(table.schema, column)))
+        fail(ErrorCode::InvalidSql, "'{}' is not a partition column", column);
+    }
+    Query query = query_;
+    std::optional<std::vector<std::string>> names;
+    if (query.kind == Query::Kind::Values && !by_name_)
+      fill_defaults(query, names.emplace(target_names(table.schema, query.rows[0].size())),
+                    table.schema);
+    BatchStream rows = run.query(query);
+    if (!names)
+      names = by_name_ ? rows.schema()->field_names()
+                       : target_names(table.schema, rows.schema()->num_fields());
+
+    WriteOptions options{.mode = overwrites_ ? SaveMode::Overwrite : SaveMode::Append};
+    if (merges_ || run.session.merges_schemas) options.schema_mode = SchemaMode::Merge;
+    WriteIntent intent{.fills_missing = true, .reads_table = run.has_read(*base->store())};
+    options.dynamic_partition_overwrite = overwrites_ && replaced_text_.empty() &&
+                                          run.session.overwrites_dynamically &&
+                                          !table.partition_columns.empty();
+    if (overwrites_ && replaced_ && !options.dynamic_partition_overwrite) {
+      options.replace_where = replaced_text_.empty() ? partition_text_ : replaced_text_;
+      intent.condition = replaced_;
+    }
+    run.may_rerun = !overwrites_ || intent.reads_table;
+    write(base->store(), base, as_columns(std::move(rows), *names, table.schema), options,
+          run.session.settings, intent);
+    return no_rows();
+  }
+
+ private:
+  void parse_partition(Parser& parser) {
+    Tokens& tokens = parser.tokens();
+    const Token& first = tokens.peek();
+    std::vector<Expr> tests;
+    partition_columns_ = parser.list_of([&] {
+      std::string column = parser.name();
+      if (!tokens.accept("=")) return column;
+      const Literal value = tokens.accept("NULL") ? Literal() : parser.required_literal("a value");
+      constants_.emplace_back(column, value);
+      tests.push_back(value.value ? Expr::call("=", {Expr::column(column), Expr::constant(value)})
+                                  : Expr::call("isnull", {Expr::column(column)}));
+      return column;
+    });
+    partition_text_ = tokens.text_since(first);
+    if (!tests.empty()) replaced_ = Expr::call("and", std::move(tests));
+    tokens.expect(")");
+  }
+
+  /// The columns that so many values go to.
+  [[nodiscard]] std::vector<std::string> target_names(Schema schema, size_t count) const {
+    for (const std::string& column : columns_) require_field(schema, column);
+    for (const auto& [column, value] : constants_)
+      schema.erase(schema.begin() + static_cast<int>(require_field(schema, column)));
+    if (count < schema.size()) std::erase_if(schema, is_computed);
+    auto names = columns_.empty() ? field_names(schema) : columns_;
+    if (names.size() == count) return names;
+    fail(ErrorCode::SchemaMismatch, "The rows have {} values, but {} columns need one: {}", count,
+         names.size(), join(names));
+  }
+
+  /// A column that is DEFAULT in every row is left to the table.
+  static void fill_defaults(Query& values, std::vector<std::string>& names, const Schema& schema) {
+    for (size_t i = names.size(); i-- > 0;) {
+      const Field& field = schema[require_field(schema, names[i])];
+      const auto takes_default = [&](const std::vector<Expr>& row) {
+        return i < row.size() && is_default(row[i]);
+      };
+      const bool is_left =
+          is_computed(field) && names.size() > 1 && std::ranges::all_of(values.rows, takes_default);
+      if (is_left) names.erase(names.begin() + static_cast<int>(i));
+      for (auto& row : values.rows) {
+        if (!takes_default(row)) continue;
+        if (is_left) {
+          row.erase(row.begin() + static_cast<int>(i));
+        } else {
+          if (is_computed(field))
+            fail_at(row[i].line, row[i].position,
+                    "A computed column must be DEFAULT in all rows or in none");
+          row[i] = parse_stored_expression(
+              member_text(field.metadata, kDefaultKey).value_or("NULL"), {}, "the default", true);
+        }
+      }
+    }
+  }
+
+  /// The rows under the names of their columns, with the partition's constants.
+  [[nodiscard]] BatchStream as_columns(BatchStream given, const std::vector<std::string>& names,
+                                       const Schema& table) const {
+    arrow::FieldVector fields;
+    for (const std::string& name : names) {
+      const ArrowType& type = given.schema()->field(static_cast<int>(fields.size()))->type();
+      const auto column = find_field(table, name);
+      fields.push_back(
+          arrow::field(name, column && !by_name_ ? named_like(type, table[*column].type) : type));
+    }
+    std::vector<std::shared_ptr<arrow::Scalar>> constants;
+    for (const auto& [name, literal] : constants_) {
+      constants.push_back(unwrap(make_array(literal.type, {&literal.value, 1})->GetScalar(0)));
+      fields.push_back(arrow::field(name, constants.back()->type));
+    }
+    const auto schema = arrow::schema(fields);
+    return {schema,
+            [schema, constants, rows = std::make_shared<BatchStream>(std::move(given))]() -> Batch {
+              const Batch batch = rows->next();
+              if (!batch) return nullptr;
+              arrow::ArrayVector columns;
+              for (const ArrayPtr& column : batch->columns())
+                columns.push_back(
+                    unwrap(column->View(schema->field(static_cast<int>(columns.size()))->type())));
+              for (const auto& constant : constants)
+                columns.push_back(unwrap(arrow::MakeArrayFromScalar(*constant, batch->num_rows())));
+              return arrow::RecordBatch::Make(schema, batch->num_rows(), std::move(columns));
+            }};
+  }
+
+  Name name_;
+  bool merges_ = false;
+  bool overwrites_ = false;
+  bool by_name_ = false;
+  std::vector<std::string> columns_;
+  std::vector<std::string> partition_columns_;
+  std::vector<std::pair<std::string, Literal>> constants_;
+  std::string partition_text_;
+  std::optional<Expr> replaced_;
+  std::string replaced_text_;
+  Query query_;
+};
+
+}  // namespace
+
+Statement parse_insert(Parser& parser) {
+  if (parser.tokens().accept("INSERT")) return Insert(parser);
+  if (!parser.tokens().accept("TRUNCATE")) return {};
+  parser.tokens().accept("TABLE");
+  return [name = parser.dotted_name()](Execution& run) {
+    const SnapshotPtr base = run.snapshot(name);
+    write(base->store(), base, no_rows(), {.mode = SaveMode::Overwrite}, run.session.settings,
+          {.operation = "TRUNCATE", .fills_missing = true});
+    return no_rows();
+  };
+}
+
+}  // namespace deltaic

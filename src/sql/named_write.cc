@@ -1,0 +1,143 @@
+#include "sql/named_write.h"
+
+#include <algorithm>
+#include <string_view>
+
+#include "base/fail.h"
+#include "base/text.h"
+#include "data/table_source.h"
+#include "protocol/properties.h"
+
+namespace deltaic {
+namespace {
+
+[[noreturn]] void fail_exists(const FullName& name) {
+  fail(ErrorCode::TableExists, "The table {} already exists", display_name(name));
+}
+
+WriteResult make_in_place(Execution& run, const FullName& name, const std::string& location,
+                          SaveMode mode, const TableMaker& make) {
+  if (mode == SaveMode::Error) fail_exists(name);
+  const auto store = open_store(location);
+  const SnapshotPtr base = run.try_snapshot(store);
+  if (!base)
+    fail(ErrorCode::TableNotFound, "The files of {} are gone from {}. Drop the table",
+         display_name(name), location);
+  return mode == SaveMode::Ignore ? WriteResult{.version = base->version()} : make(store, base);
+}
+
+/// Moves the rows of a table that lost the race for its name into the winner.
+WriteResult join_winner(Execution& run, const FullName& name, const std::shared_ptr<Store>& own,
+                        const std::string& winner, SaveMode mode) {
+  const Settings& settings = run.session.settings;
+  if (mode == SaveMode::Overwrite) {
+    fail(ErrorCode::Conflict, "Nothing was committed: {} was created at the same time",
+         display_name(name));
+  }
+  return make_in_place(run, name, winner, mode, [&](const auto& store, const SnapshotPtr& base) {
+    const TableSource rows(Snapshot::load(own, settings));
+    return write(store, base,
+                 stream_source(rows, {.columns = all_columns(rows.schema())}, settings),
+                 {.mode = mode}, settings);
+  });
+}
+
+void require_agreement(const Snapshot& existing, const Schema& schema,
+                       const WriteOptions& options) {
+  const TableDefinition& table = existing.definition();
+  const auto require = [&](bool agrees, std::string_view what, std::string_view has) {
+    if (!agrees)
+      fail(ErrorCode::SchemaMismatch, "The table at {} has other {}: {}",
+           existing.store()->locate(), what, has);
+  };
+  const auto is_same = [&](const Field& left, const Field& right) {
+    return equals_ignoring_case(left.name, right.name) &&
+           to_string(left.type) == to_string(right.type) && (left.nullable || !right.nullable);
+  };
+  require(schema.empty() || std::ranges::equal(schema, table.schema, is_same), "columns",
+          to_string(struct_type(table.schema)));
+  const auto& partitions = table.metadata.partition_columns;
+  require(!options.partition_by ||
+              std::ranges::equal(*options.partition_by, partitions, equals_ignoring_case),
+          "partition columns", fmt::format("[{}]", join(partitions)));
+  for (const auto& [key, value] : validated_properties(options.properties)) {
+    const auto found = table.properties().find(key);
+    require(found != table.properties().end() && found->second == value, "properties",
+            fmt::format("{} is not '{}'", key, value));
+  }
+}
+
+}  // namespace
+
+WriteResult make_table(Execution& run, const Name& name, const std::optional<std::string>& location,
+                       SaveMode mode, const TableMaker& make) {
+  const Catalog& catalog = run.session.catalog;
+  if (is_path(name)) {
+    const auto store = run.store(name);
+    if (location && local_path(*location) != store->locate())
+      fail(ErrorCode::InvalidSql, "A table that is named by its path cannot have another LOCATION");
+    const SnapshotPtr base = run.try_snapshot(store);
+    if (!base) catalog.require_apart(run.entries(), store->locate(), false);
+    return make(store, base);
+  }
+  const FullName full = run.session.full_name(name);
+  const FullName schema(full.begin(), full.end() - 1);
+  require_entry(run.entries(), schema);
+  const auto store = open_store(location.value_or(catalog.new_location(full)));
+  const CatalogEntry entry{store->locate(), !location};
+  if (const auto existing = run.entries().find(full); existing != run.entries().end()) {
+    if (location && existing->second.location != entry.location && mode == SaveMode::Overwrite) {
+      fail(ErrorCode::InvalidArgument, "{} is at {}. To move it, drop it first", display_name(full),
+           existing->second.location);
+    }
+    return make_in_place(run, full, existing->second.location, mode, make);
+  }
+
+  if (location) catalog.require_apart(run.entries(), entry.location, true);
+  try {
+    const WriteResult made = make(store, run.try_snapshot(store));
+    std::string owner;
+    catalog.change([&](CatalogEntries& entries) {
+      require_entry(entries, schema);
+      owner = entries.try_emplace(full, entry).first->second.location;
+    });
+    if (owner == entry.location) return made;
+    const WriteResult joined = join_winner(run, full, store, owner, mode);
+    if (entry.managed) catalog.delete_files(entry.location);
+    return joined;
+  } catch (const Error& error) {
+    if (entry.managed && error.code() != ErrorCode::CommitUnknown)
+      catalog.delete_files(entry.location);
+    throw;
+  }
+}
+
+WriteResult create_table(Execution& run, const Name& name,
+                         const std::optional<std::string>& location, const Schema& schema,
+                         const WriteOptions& options, WriteIntent intent) {
+  intent.replaces_table = options.mode == SaveMode::Overwrite;
+  intent.operation = intent.replaces_table ? "CREATE OR REPLACE TABLE" : "CREATE TABLE";
+  intent.schema = schema;
+  return make_table(
+      run, name, location, options.mode,
+      [&](const auto& store, const SnapshotPtr& base) -> WriteResult {
+        if (base && !is_path(name) && !intent.replaces_table) {
+          require_agreement(*base, schema, options);
+          return {.version = base->version()};
+        }
+        if (schema.empty())
+          fail(ErrorCode::InvalidSql,
+               "A new table needs columns, AS SELECT, or the LOCATION of a Delta table");
+        if (!base && store->list(kLogFolder).empty() &&
+            std::ranges::any_of(store->list(""), [](const auto& file) {
+              return file.ends_with(".parquet") || file.find('=') != std::string::npos;
+            })) {
+          fail(ErrorCode::InvalidArgument,
+               "{} holds Parquet files but no Delta table. Adopt them with CONVERT TO DELTA",
+               store->locate());
+        }
+        return write(store, base, no_rows(), options, run.session.settings, intent);
+      });
+}
+
+}  // namespace deltaic

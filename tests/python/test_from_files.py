@@ -1,0 +1,168 @@
+import gzip
+from datetime import UTC, date, datetime
+from decimal import Decimal
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from support import cli, files_of, peer_rows, rows, tuples, values
+
+import deltaic
+from deltaic import DeltaTable, convert_to_deltalake
+from deltaic.exceptions import DeltaError
+
+CLEAN = "name,price,day,paid\nZoë,1.5,2024-01-31,true\nBo,20.25,2024-02-01,false\n"
+ROWS = [("Zoë", 1.5, date(2024, 1, 31), True), ("Bo", 20.25, date(2024, 2, 1), False)]
+
+
+def read_csv(content, options=""):
+    Path("in.csv").write_bytes(content.encode() if isinstance(content, str) else content)
+    return deltaic.sql(f"SELECT * FROM csv.`in.csv` {options}").to_pyarrow_table()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        "\ufeff" + CLEAN,
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r").strip(),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", ";").replace(".", ","),
+        "Sales report\n\n" + CLEAN,
+        "Sales report,,,\n,,,\n" + CLEAN + ",,,\n\n",
+        CLEAN.replace("2024-01-31", "31/01/2024").replace("2024-02-01", "01/02/2024"),
+        CLEAN.replace("2024-01-31", "1/31/2024").replace("2024-02-01", "2/1/2024"),
+        CLEAN.replace("2024-01-31", "31.01.2024").replace("2024-02-01", "01.02.2024"),
+        CLEAN.replace("2024-01-31", "31-Jan-2024").replace("2024-02-01", '"February 1, 2024"'),
+        CLEAN.replace(",", ", "),
+        CLEAN.replace("\n", ",\n"),
+        CLEAN.replace("true", "Yes").replace("false", "NO"),
+        "\n".join(",".join(f'"{cell}"' for cell in line.split(",")) for line in CLEAN.splitlines()),
+    ],
+)
+def test_csv_as_people_save_it(text):
+    table = read_csv(text)
+    assert (table.column_names, tuples(table)) == (["name", "price", "day", "paid"], ROWS)
+
+
+@pytest.mark.parametrize("encoding", ["windows-1252", "utf-16"])
+def test_other_encodings_are_named(encoding):
+    with pytest.raises(DeltaError, match=r"line [12].*--encoding"):
+        read_csv(CLEAN.encode(encoding))
+    assert tuples(read_csv(CLEAN.encode(encoding), f"WITH (encoding = '{encoding}')")) == ROWS
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["01067", "10115"], ["01067", "10115"]),
+        (["1" * 25, "2"], [Decimal("1" * 25), 2]),
+        (["0.1234567890123456789", "1"], [Decimal("0.1234567890123456789"), 1]),
+        (["1"] * 900_000 + ["x"], ["1"] * 900_000 + ["x"]),
+        (["1", "NA", "NULL", ""], [1, None, None, None]),
+        (["NA", "NULL", "DE", '""', ""], ["NA", "NULL", "DE", "", None]),
+        (['"1,234.5"', '"1,200"', "7"], [1234.5, 1200, 7]),
+        (['"1,200"', "7"], ["1,200", "7"]),
+        (["1.200", "7"], [1.2, 7]),
+        (["192.168.100.200"], ["192.168.100.200"]),
+        (["F", "F"], ["F", "F"]),
+        (["2024-01-01 10:00:00.123456789"], ["2024-01-01 10:00:00.123456789"]),
+        (['"a\n""b"""'], ['a\n"b"']),
+    ],
+    ids=lambda cells: str(cells[0]),
+)
+def test_inference_never_costs_a_value(cells, expected):
+    assert read_csv("k,v\n" + "".join(f"k,{cell}\n" for cell in cells))["v"].to_pylist() == expected
+
+
+def test_points_group_thousands_in_a_file_with_decimal_commas():
+    table = read_csv("count;price;rate\n1.200;1.234,5;1,250\n3;2\u00a0000;2\n")
+    assert tuples(table) == [(1200, 1234.5, 1.25), (3, 2000, 2)]
+
+
+def test_the_first_row_is_the_header():
+    assert read_csv("name,2023,2024\na,1,2\n").column_names == ["name", "2023", "2024"]
+    assert tuples(read_csv("a,1\n", "WITH (header = false)")) == [("a", 1)]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("k,day\n1,\n2,01/02/2024\n", "line 3.*--date-order"),
+        ("a,b\n1,2\n1,2,3\n4,5\n", "line 3.*--delimiter"),
+        ("a,b\n1,2\n3\n", "line 3"),
+        ('a,b\n1,"open\n2,3\n', "line 2.*quote"),
+        ("a,A\n1,2\n", "twice"),
+        ("", "empty"),
+    ],
+)
+def test_what_is_unclear_is_refused(text, message):
+    with pytest.raises(DeltaError, match=message):
+        read_csv(text)
+
+
+def test_sources_are_matched_by_name(path):
+    Path("parts").mkdir()
+    Path("parts/a.csv").write_text("id,zip\n1,01067\n")
+    Path("parts/b.csv.gz").write_bytes(gzip.compress(b"ZIP;id\n10115;2\n"))
+    Path("parts/_SUCCESS").touch()
+    cli("import", "parts", path)
+    cli("import", "parts/b*", path, "--mode", "append")
+    cli("import", "-", path, "--mode", "append", input="zip,id\n1.50,3\n")
+    assert rows(path) == [(1, "01067"), (2, "10115"), (2, "10115"), (3, "1.50")]
+
+
+def test_a_name_and_a_folder_are_told_apart():
+    Path("in.csv").write_text(CLEAN)
+    cli("import", "in.csv", "sales")
+    assert cli("sql", "SELECT count(*) AS n FROM sales").stdout == "n\n2\n"
+    cli("import", "in.csv", "./sales")
+    assert "./sales" in cli("read", "sales", status=2).stderr
+    assert cli("read", "main.default.sales").stdout == cli("read", "./sales").stdout
+
+
+def write_parquet(file, columns):
+    file.parent.mkdir(parents=True, exist_ok=True)
+    pq.write_table(pa.table(columns), file)
+
+
+def test_conversion_rewrites_nothing(path):
+    moment = datetime(2032, 2, 29, 12, 0, 0, 125000, UTC)
+    write_parquet(path / "site=a%3Ab/year=2032/a.parquet", {"t": pa.array([moment], pa.timestamp("ms", "UTC"))})
+    write_parquet(path / "site=__HIVE_DEFAULT_PARTITION__/year=7/b", {"x": [2.0, float("nan")]})
+    (path / "_SUCCESS").touch()
+    before = {file: file.read_bytes() for file in files_of(path)}
+    cli("convert", path)
+    assert all(file.read_bytes() == content for file, content in before.items())
+    where = "site = 'a:b' AND t = '2032-02-29 12:00:00.125'"
+    assert rows(path, where) == [(None, moment, "a:b", 2032)]
+    assert (repr(values(path, "x > 50")), len(peer_rows(path))) == ("[nan]", 3)
+    assert DeltaTable(path).file_uris(file_pruning_predicate="x < 1") == []
+
+
+def test_conversion_with_declared_partitions(path, lake):
+    write_parquet(path / "p=07/a.parquet", {"n": pa.array([1], pa.int32())})
+    write_parquet(path / "p=8/a.parquet", {"n": [2**40]})
+    for _ in range(2):
+        lake.sql(f"CONVERT TO DELTA parquet.`{path}` PARTITIONED BY (p INT)")
+    assert (rows(path), DeltaTable(path).version()) == ([(1, 7), (2**40, 8)], 0)
+    with pytest.raises(DeltaError, match="already"):
+        convert_to_deltalake(path)
+
+
+@pytest.mark.parametrize(
+    ("name", "columns", "message"),
+    [
+        ("b.parquet", {"n": ["text"]}, r"'n' is string in b\.parquet"),
+        ("p=1/b.parquet", {"n": [2]}, "partition columns"),
+        ("b.parquet", {"t": pa.array([1], pa.timestamp("ns"))}, "nanoseconds"),
+    ],
+)
+def test_a_failed_conversion_leaves_no_table(path, name, columns, message):
+    write_parquet(path / "a.parquet", {"n": [1]})
+    write_parquet(path / name, columns)
+    with pytest.raises(DeltaError, match=message):
+        convert_to_deltalake(path)
+    assert not DeltaTable.is_deltatable(path)
