@@ -113,7 +113,7 @@ def python_command(code, *arguments):
 def run_python(code, *arguments):
     command = python_command(code, *arguments)
     result = subprocess.run(command, capture_output=True, text=True, timeout=300)
-    assert (result.returncode, result.stderr) == (0, "")
+    assert (result.returncode, result.stderr) == (0, ""), (result.returncode, result.stderr)
     return result.stdout.strip()
 
 

@@ -172,8 +172,7 @@ class Converter {
       // Arrow wants room for the widest integer, whatever the values are.
       return cast(cast(array, arrow::decimal128(kMaxDecimalDigits, 0), options), target, options);
     }
-    if (source.id == TypeId::Decimal && is_floating(type.id))
-      return decimals_as_reals(*cast(array, to_arrow(source), options), source, type, column);
+    if ((source.id == TypeId::Decimal && is_floating(type.id)) || (is_floating(source.id) && type.id == TypeId::Decimal)) return convert_by_digits(*cast(array, to_arrow(source), options), source, type, column);
     const bool may_round = source.id != type.id && !is_widening(source, type) &&
                            !is_bytes(source.id) && !is_bytes(type.id) && !is_timestamp(type.id);
     if (!may_round) return cast(array, target, options);
@@ -184,8 +183,8 @@ class Converter {
     return result;
   }
 
-  /// The nearest float or double, which must print as the same number again.
-  static ArrayPtr decimals_as_reals(const arrow::Array& array, const DataType& source,
+  /// Between decimals and floats, a number is the digits that it prints as.
+  static ArrayPtr convert_by_digits(const arrow::Array& array, const DataType& source,
                                     const DataType& type, const std::string& column) {
     std::vector<std::optional<Value>> values(array.length());
     for (int64_t row = 0; row < array.length(); ++row) {

@@ -4,6 +4,7 @@
 #include "base/fail.h"
 #include "base/text.h"
 #include "engine/parser.h"
+#include "engine/shorthands.h"
 
 namespace deltaic {
 namespace {
@@ -142,9 +143,12 @@ Expr Parser::predicate() {
     auto test = negatable_test(left);
     if (!test) return left;
     left = located(*std::move(test), token);
-    if (negated) left = make_call("not", std::move(left));
-  }
-}
+    // NOT LIKE ANY negates each pattern's test.
+    const bool is_quantified = left.name == "and" || left.name == "or";
+    for (Expr& part : is_quantified ? std::span(left.args) : std::span(&left, 1)) {
+      if (negated) part = make_call("not", std::move(part));
+    }
+  } }
 
 std::optional<Expr> Parser::negatable_test(Expr& operand) {
   if (tokens_.accept("BETWEEN")) {
@@ -164,6 +168,11 @@ std::optional<Expr> Parser::negatable_test(Expr& operand) {
   }
   if (tokens_.at_any({"LIKE", "ILIKE"})) {
     const std::string op = to_lower(tokens_.take().text);
+    if (tokens_.at_any({"ANY", "SOME", "ALL"}) && tokens_.at("(", 1)) {
+      Expr tests = make_call(equals_ignoring_case(tokens_.take().text, "all") ? "and" : "or");
+      for (Expr& pattern : expressions_in_parentheses()) tests.args.push_back(make_call(op, operand, std::move(pattern)));
+      return tests;
+    }
     Expr test = make_call(op, std::move(operand), binary(0));
     if (tokens_.accept("ESCAPE")) test.args.push_back(binary(0));
     return test;
@@ -222,7 +231,10 @@ Expr Parser::primary() {
   }
   if (tokens_.at_any({"SELECT", "FROM", "WHERE", "AND", "OR", "THEN", "WHEN", "ELSE", "UNION"}))
     tokens_.expected("an expression");
-  if (tokens_.peek().kind == Token::Kind::Word && tokens_.at("(", 1)) return call();
+  if (tokens_.peek().kind == Token::Kind::Word && tokens_.at("(", 1)) {
+ const Token& first = tokens_.peek();
+ return expand_shorthand(located(call(), first));
+ }
   if (tokens_.at_any({"CURRENT_DATE", "CURRENT_TIMESTAMP"}))
     return make_call(to_lower(tokens_.take().text));
   return column_or_star();
@@ -272,7 +284,11 @@ Expr Parser::call() {
   if (expr.args.empty() && !tokens_.at(")")) {
     expr.distinct = tokens_.accept("DISTINCT");
     tokens_.accept("ALL");
-    expr.args = list_of([&] { return argument(); });
+    expr.args = list_of([&] {
+ Expr value = argument();
+ if (function == "struct") expr.names.push_back(tokens_.accept("AS") ? name() : "");
+ return value;
+ });
     // The standard's SUBSTRING(text FROM start FOR length).
     while (function.starts_with("substr") && (tokens_.accept("FROM") || tokens_.accept("FOR")))
       expr.args.push_back(expression());
@@ -298,6 +314,13 @@ std::optional<Expr> Parser::call_with_keywords(const std::string& function) {
     const Token& field = tokens_.take();
     tokens_.expect(function == "extract" ? "FROM" : ",");
     return make_call("extract " + to_lower(field.text), expression());
+  }
+  const bool adds = function == "timestampadd" || function == "dateadd" || function == "date_add";
+  if ((adds || function == "timestampdiff" || function == "datediff" || function == "date_diff") && tokens_.at(",", 1)) {
+    std::vector<Expr> args = expressions();
+    if (args.size() != 3 || args[0].kind != Expr::Kind::Column) return Expr::call(function == "dateadd" ? "date_add" : function, std::move(args));
+    args[0] = text(args[0].names[0]);
+    return Expr::call(adds ? "timestampadd" : "timestampdiff", std::move(args));
   }
   if (function == "position" && !tokens_.at(",", 1)) {
     Expr wanted = binary(0);

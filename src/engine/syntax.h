@@ -25,7 +25,7 @@ struct Expr {
     Literal,
     Column,    ///< `names` holds its dotted parts.
     Star,      ///< `names` holds its qualifier, and `args` the columns left out.
-    Call,      ///< A function or an operator, named in lower case.
+    Call,      ///< A function or an operator, in lower case. `names` are its arguments'.
     Cast,      ///< `name` is "cast" or "try_cast", and `literal.type` the target.
     Subquery,  ///< `name` is "scalar", "exists" or "in".
     Lambda,    ///< `names` holds its parameters.

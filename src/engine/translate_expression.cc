@@ -7,6 +7,7 @@
 #include "engine/lowering.h"
 #include "engine/tokens.h"
 #include "engine/translator.h"
+#include "engine/time_functions.h"
 
 namespace deltaic {
 namespace {
@@ -46,6 +47,7 @@ std::string print_struct(const Expr& call, const std::vector<std::string>& args)
   for (size_t i = 0; i < args.size(); ++i) {
     const Expr& arg = call.args[i];
     std::string name = arg.kind == Expr::Kind::Column ? arg.names.back() : format("col{}", i + 1);
+ if (i < call.names.size() && !call.names[i].empty()) name = call.names[i];
     if (named) {
       if (arg.literal.type.id != TypeId::String || !arg.literal.value || ++i == args.size()) {
         fail_at(call.line, call.position, "named_struct takes a name in quotes before each value");
@@ -85,7 +87,7 @@ std::string Translator::print(const Expr& expr) {
       return format("lambda {}: {}", dotted(expr.names), print(expr.args[0]));
     default: {
       const Rule rule = rule_for(expr);
-      std::string sql = rule != nullptr ? print_typed(expr, rule) : print_call(expr);
+      std::string sql = rule != nullptr ? print_typed(expr, rule) : print_call(expr, print_arguments(expr));
       if (sql.size() > kLongestExpression)
         fail_at(expr.line, expr.position, "The expression is too complex");
       return sql;
@@ -129,13 +131,16 @@ std::optional<std::string> Translator::print_special_form(const Expr& call,
       args[1].find('\\') == std::string::npos) {
     return format("({} LIKE {})", args[0], args[1]);
   }
+  if (name == "count" && call.distinct && args.size() > 1) {
+    return "count" + print_aggregate_tail(call, format("CASE WHEN {} IS NOT NULL THEN row({}) END", join(args, " IS NOT NULL AND "), join(args)));
+  }
+  if (auto sql = print_time_function(call, args)) return sql;
   if (call.window && (name == "first" || name == "last"))
     return name + "_value" + print_aggregate_tail(call, join(args));
   return std::nullopt;
 }
 
-std::string Translator::print_call(const Expr& call) {
-  const std::vector<std::string> args = print_arguments(call);
+std::string Translator::print_call(const Expr& call, const std::vector<std::string>& args) {
   if (auto sql = print_special_form(call, args)) return *std::move(sql);
   const Function& function = find_function(call);
   const std::string_view pattern = function.pattern;
@@ -205,7 +210,7 @@ std::string Translator::print_typed(const Expr& expr, Rule rule) {
   auto operands = probes_[number].operands;
   if (!operands) return "NULL";
   for (size_t i = 0; i < args.size(); ++i) (*operands)[i].sql = std::move(args[i]);
-  return rule({expr, dialect_, *operands, aggregate}).sql;
+  return rule({expr, dialect_, *operands, aggregate, [&](const auto& given) { return print_call(expr, given); }}).sql;
 }
 
 std::string Translator::resolve(size_t probe, std::vector<Operand> operands) {
@@ -220,7 +225,7 @@ std::string Translator::resolve(size_t probe, std::vector<Operand> operands) {
   }
   known = operands;
   return rule_for(expr)(
-             {expr, dialect_, operands, [](std::string_view, const std::string&) { return ""; }})
+             {expr, dialect_, operands, [](std::string_view, const std::string&) { return ""; }, [](const auto&) { return ""; }})
       .duckdb_type;
 }
 

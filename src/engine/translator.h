@@ -54,7 +54,7 @@ class Translator {
   std::string print(const Expr& expr);
   std::vector<std::string> print_each(std::span<const Expr> exprs);
   std::vector<std::string> print_arguments(const Expr& call);
-  std::string print_call(const Expr& call);
+  std::string print_call(const Expr& call, const std::vector<std::string>& args);
   std::optional<std::string> print_special_form(const Expr& call,
                                                 const std::vector<std::string>& args);
   std::string print_aggregate_tail(const Expr& call, const std::string& args);

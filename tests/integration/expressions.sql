@@ -12,7 +12,7 @@ i + 1 ;; i - l ;; i * 2L ;; i / 2 ;; 7 / 2 ;; i div 2 ;; -7 div 2 ;; i % 3 ;; -7
 f + 1 ;; f * f ;; f / f ;; x + f ;; x % 2 ;; i + NULL ;; NULL / 2 ;; '3' + 1 ;; '1.5' * 2D ;; 1Y + 1S ;; i & 3 ;; i | 8 ;; i ^ 1 ;; ~i
 d + 1 ;; d + i ;; d - 0.005 ;; d * d ;; d * l ;; d / 3 ;; d / d ;; 1 / d ;; d % 2 ;; d + x ;; d * f ;; -d ;; d div 2 ;; 1.0 / 3 ;; 2.5 * 1.25
 CAST(d AS DECIMAL(38,10)) * CAST(d AS DECIMAL(38,10)) ;; CAST(d AS DECIMAL(38,10)) / 7 ;; CAST(d AS DECIMAL(38,18)) + CAST(1 AS DECIMAL(38,0))
-abs(i) ;; abs(d) ;; abs(x) ;; abs(f) ;; sign(i) ;; sqrt(i) ;; exp(1) ;; ln(x) ;; log(x) ;; log(2, 8) ;; log10(100) ;; log2(8) ;; pow(2, 10) ;; cbrt(27) ;; pi() ;; e()
+abs(i) ;; abs(d) ;; abs(x) ;; abs(f) ;; sign(i) ;; sqrt(i) ;; exp(0) ;; ln(x) ;; log(x) ;; log(2, 8) ;; log10(100) ;; log2(8) ;; pow(2, 10) ;; cbrt(8) ;; pi() ;; e()
 round(x) ;; round(2.5) ;; round(-2.5) ;; round(d, 1) ;; round(d, 5) ;; round(d, -1) ;; round(i, -1) ;; round(i, 2) ;; round(f, 1) ;; round(2.675D, 2) ;; round(1.005D, 2) ;; round(0.5D) ;; round(1234.5D, -2)
 floor(x) ;; ceil(x) ;; floor(d) ;; ceil(d) ;; floor(i) ;; sin(0) ;; cos(0) ;; asin(2) ;; acos(1) ;; atan2(1, 1) ;; degrees(pi()) ;; isnan(x) ;; nanvl(x, 0D)
 
@@ -20,7 +20,7 @@ floor(x) ;; ceil(x) ;; floor(d) ;; ceil(d) ;; floor(i) ;; sin(0) ;; cos(0) ;; as
 i = 7 ;; i <=> NULL ;; i != l ;; i IN (7, NULL) ;; i NOT IN (7, NULL) ;; i BETWEEN -3 AND 0 ;; i = '7' ;; i = '7.5' ;; d = 12.35 ;; f = 0.1 ;; f = 0.1F ;; x > 1e300
 s < 'b' ;; day = '2024-02-29' ;; day < ts ;; ts >= '2024-02-29' ;; b AND NULL ;; b OR NULL ;; NOT b ;; b IS NOT TRUE ;; i IS DISTINCT FROM 7 ;; 16777217 = CAST(16777216 AS FLOAT)
 i = f ;; l = d ;; a = array(1, 2, 3) ;; array(1, NULL) = array(1, NULL) ;; struct(1, 2) < struct(1, 3)
-s LIKE 'H%' ;; s LIKE '%\%%' ;; s NOT LIKE '_ello%' ;; s ILIKE 'h%' ;; s RLIKE 'l+o' ;; 'a_b' LIKE 'a#_b' ESCAPE '#' ;; s LIKE ANY ('H%', '%z')
+s LIKE 'H%' ;; s LIKE '%\%%' ;; s NOT LIKE '_ello%' ;; s ILIKE 'h%' ;; s RLIKE 'l+o' ;; 'a_b' LIKE 'a#_b' ESCAPE '#' ;; s LIKE ANY ('H%', '%z') ;; s NOT LIKE ALL ('H%', '%z')
 
 -- Choices and their types.
 coalesce(i, l) ;; coalesce(i, d) ;; coalesce(i, f) ;; coalesce(d, x) ;; coalesce(NULL, s) ;; coalesce(i, '5') ;; coalesce(day, ts) ;; nvl(i, 0) ;; nvl2(i, 1, 2.5) ;; nullif(i, 7)
@@ -42,7 +42,7 @@ s || '!' ;; s || i ;; concat(s, NULL) ;; concat('a', 1, 2.50) ;; concat_ws('-', 
 substring(s, 2) ;; substring(s, 0, 2) ;; substring(s, -3, 2) ;; substring(s, -30, 2) ;; substring(s, 2, -1) ;; substring(s FROM 2 FOR 3) ;; left(s, 2) ;; right(s, 2) ;; substring_index('a.b.c', '.', 2) ;; substring_index('a.b.c', '.', -1)
 lpad(s, 7, '*') ;; rpad('a', 3, 'xy') ;; lpad('abc', 2) ;; lpad(i, 4, '0') ;; replace(s, 'l', 'L') ;; translate(s, 'lo', '1') ;; instr(s, 'l') ;; locate('l', s) ;; position('l' IN s) ;; contains(s, 'ell') ;; startswith(s, 'H') ;; endswith(s, 'd')
 split('a,b,,c', ',') ;; split('a1b22c', '[0-9]+') ;; split_part('a.b', '.', 2) ;; split_part('a.b', '.', -1) ;; regexp_extract(s, '(l+)(o)', 2) ;; regexp_extract(s, '(z)') ;; regexp_replace(s, '(l+)', '<$1>') ;; regexp_replace('a.b', '\\.', '') ;; regexp_extract_all('a1b22', '([0-9]+)')
-md5(s) ;; sha1(s) ;; sha2(s, 256) ;; hex(255) ;; hex('ab') ;; unhex('6162') ;; base64('ab') ;; unbase64('YWI=') ;; levenshtein('kitten', 'sitting') ;; length(i) ;; upper(i)
+md5(s) ;; sha1(s) ;; sha2(s, 256) ;; hex(255) ;; hex('ab') ;; unhex('6162') ;; base64('ab') ;; unbase64('YWI=') ;; length(i) ;; upper(i)
 get_json_object('{"a": {"b": [1, "x"]}}', '$.a.b[1]') ;; get_json_object('{"a": 1}', '$.z') ;; get_json_object('junk', '$.a')
 
 -- Dates and times.

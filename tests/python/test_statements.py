@@ -95,7 +95,7 @@ def test_values_take_their_columns_types(lake):
     ],
 )
 def test_a_bad_statement_changes_nothing(lake, statement, message):
-    lake.sql("CREATE TABLE t (n INT NOT NULL, s VARCHAR(3), CONSTRAINT positive CHECK (n > 0))")
+    lake.sql("CREATE TABLE t (n INT NOT NULL, s VARCHAR(3), CONSTRAINT positive CHECK (nvl(n, 1) > 0))")
     with pytest.raises(DeltaError, match=message):
         lake.sql(statement)
     assert (lake.table("t").version(), len(tuples(lake.sql("SHOW TABLES")))) == (0, 1)
