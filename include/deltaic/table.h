@@ -8,6 +8,7 @@
 
 #include "deltaic/actions.h"
 #include "deltaic/batch_stream.h"
+#include "deltaic/changes.h"
 #include "deltaic/history.h"
 #include "deltaic/schema.h"
 #include "deltaic/settings.h"
@@ -84,6 +85,21 @@ class Table {
   /// Writes as if no commit had followed this version: an overwrite conflicts with later ones.
   WriteResult write(BatchStream data,
                     const WriteOptions& options) const;  // NOLINT(*-use-nodiscard)
+
+  // These three start from this version, and run again on a later one if they lose a race. Of the
+  // options, the dialect, the files' and the commit's count, and for a merge the schema mode.
+  ChangeResult delete_rows(const std::string& where, const WriteOptions& options = {}) const;
+  ChangeResult update(const Assignments& assignments, const std::string& where,
+                      const WriteOptions& options = {}) const;
+  ChangeResult merge(BatchStream source, const Merge& merge,
+                     const WriteOptions& options = {}) const;
+
+  /// The change feed, whatever this version is: the table's columns, then _change_type,
+  /// _commit_version and _commit_timestamp.
+  [[nodiscard]] BatchStream changes(const FeedRange& range, const ScanOptions& options = {}) const;
+
+  /// Whether the table has reached `version` within so many seconds.
+  [[nodiscard]] bool wait_for(int64_t version, double seconds) const;
 
   void create_checkpoint() const;
 

@@ -78,6 +78,57 @@ class ConvertOptions:
         self, partitions: str | None, bare_folders: bool, statistics: bool, table: WriteOptions, /
     ) -> None: ...
 
+class When(enum.Enum):
+    MATCHED = 0
+    NOT_MATCHED = 1
+    NOT_MATCHED_BY_SOURCE = 2
+
+class Action(enum.Enum):
+    UPDATE = 0
+    DELETE = 1
+    INSERT = 2
+
+class MergeClause:
+    def __init__(
+        self,
+        when: When,
+        action: Action,
+        condition: str,
+        assignments: list[tuple[str, str]] | None,
+        excepted: list[str],
+        /,
+    ) -> None: ...
+
+class Merge:
+    def __init__(
+        self, on: str, source: str, target: str, clauses: list[MergeClause], /
+    ) -> None: ...
+
+class FeedRange:
+    def __init__(
+        self,
+        first: int | None,
+        last: int | None,
+        since: str | None,
+        until: str | None,
+        later: bool,
+        /,
+    ) -> None: ...
+
+class ChangeResult:
+    version: int
+    source_rows: int
+    rows_inserted: int
+    rows_updated: int
+    rows_deleted: int
+    rows_copied: int
+    files_scanned: int
+    files_skipped: int
+    files_added: int
+    files_removed: int
+    scan_millis: int
+    total_millis: int
+
 class Stream:
     @staticmethod
     def from_capsule(stream: object, /) -> Stream: ...
@@ -109,6 +160,15 @@ class Table:
     def file_statistics(self, where: Condition, /) -> Stream: ...
     def deletion_vectors(self) -> Stream: ...
     def transaction_version(self, app_id: str, /) -> int | None: ...
+    def delete_rows(self, where: str, options: WriteOptions, /) -> ChangeResult: ...
+    def update(
+        self, assignments: list[tuple[str, str]], where: str, options: WriteOptions, /
+    ) -> ChangeResult: ...
+    def merge(self, source: Stream, merge: Merge, options: WriteOptions, /) -> ChangeResult: ...
+    def changes(
+        self, range: FeedRange, columns: list[str] | None, where: Condition, /
+    ) -> Stream: ...
+    def wait_for(self, version: int, seconds: float, /) -> bool: ...
     def create_checkpoint(self) -> None: ...
     def clean_up_log(self) -> None: ...
     def write(self, data: Stream, options: WriteOptions, /) -> WriteResult: ...

@@ -56,3 +56,13 @@ def write_options(
         if group is not None:
             group._apply(options)
     return options
+
+
+def commit_options(
+    commit: CommitProperties | None,
+    hooks: PostCommitHookProperties | None,
+    files: WriterProperties | None = None,
+) -> _native.WriteOptions:
+    return write_options(
+        commit_properties=commit, post_commithook_properties=hooks, writer_properties=files
+    )

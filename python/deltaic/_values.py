@@ -48,7 +48,9 @@ def _enclosed(text: str, mark: str) -> str:
     return mark + text.replace(mark, mark * 2) + mark
 
 
-def _literal(value: Any) -> str:
+def literal(value: Any) -> str:
+    if isinstance(value, list | tuple):
+        return f"make_array({', '.join(map(literal, value))})"
     kind, text = typed_text(value)
     if text is None:
         return "NULL"
@@ -73,7 +75,7 @@ def _test(column: str, op: str, value: Any, partition: bool) -> str:
         raise InvalidArgumentError(f"'{op}' is not one of =, !=, <, <=, >, >=, in and not in")
     if (value is None or (partition and value == "")) and op in ("=", "==", "!="):
         return f"{name} IS {'NOT ' if op == '!=' else ''}NULL"
-    return f"{name} {op} {_literal(value)}"
+    return f"{name} {op} {literal(value)}"
 
 
 def to_condition(filters: Filter | None, *, partition: bool = False) -> str:

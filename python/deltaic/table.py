@@ -9,10 +9,11 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from deltaic import _arrow_views, _native, _values
-from deltaic._options import write_options
+from deltaic._options import commit_options, write_options
 from deltaic._values import Filter
 from deltaic.exceptions import InvalidArgumentError
-from deltaic.properties import CommitProperties, PostCommitHookProperties
+from deltaic.merger import TableMerger
+from deltaic.properties import CommitProperties, PostCommitHookProperties, WriterProperties
 from deltaic.result import Result, input_stream
 from deltaic.schema import Schema
 
@@ -46,6 +47,22 @@ def _condition(sql: str) -> _native.Condition:
 def _pruning(partitions: Filter | None, predicate: Filter | None) -> str:
     conditions = (_values.to_condition(part, partition=True) for part in (partitions, predicate))
     return _values.both(*conditions)
+
+
+def _where(predicate: str | None) -> str:
+    if predicate is not None and not predicate.strip():
+        raise InvalidArgumentError("The predicate is empty. To mean every row, give None")
+    return predicate or ""
+
+
+def _metrics(result: _native.ChangeResult) -> dict[str, Any]:
+    return {
+        "num_added_files": result.files_added,
+        "num_removed_files": result.files_removed,
+        "num_copied_rows": result.rows_copied,
+        "execution_time_ms": result.total_millis,
+        "scan_time_ms": result.scan_millis,
+    }
 
 
 def _reopen(location: str, version: int, threads: int, memory_limit: int) -> DeltaTable:
@@ -243,6 +260,98 @@ class DeltaTable:
     ) -> pyarrow.dataset.Dataset:
         where = _condition(_pruning(partitions, file_pruning_predicate))
         return _arrow_views.to_dataset(self._table, where, schema, as_large_types)
+
+    def _advance(self, result: _native.ChangeResult) -> _native.ChangeResult:
+        self._table = self._table.at_version(result.version)
+        return result
+
+    def delete(
+        self,
+        predicate: str | None = None,
+        writer_properties: WriterProperties | None = None,
+        *,
+        commit_properties: CommitProperties | None = None,
+        post_commithook_properties: PostCommitHookProperties | None = None,
+    ) -> dict[str, Any]:
+        """Delete the rows for which the predicate is true, by default all."""
+        options = commit_options(commit_properties, post_commithook_properties, writer_properties)
+        result = self._advance(self._table.delete_rows(_where(predicate), options))
+        rewriting = result.total_millis - result.scan_millis
+        return _metrics(result) | {
+            "num_deleted_rows": result.rows_deleted,
+            "rewrite_time_ms": rewriting,
+        }
+
+    def update(
+        self,
+        updates: Mapping[str, str] | None = None,
+        new_values: Mapping[str, Any] | None = None,
+        predicate: str | None = None,
+        writer_properties: WriterProperties | None = None,
+        error_on_type_mismatch: bool = True,
+        *,
+        commit_properties: CommitProperties | None = None,
+        post_commithook_properties: PostCommitHookProperties | None = None,
+    ) -> dict[str, Any]:
+        """Set columns to SQL `updates` or to Python `new_values`. A misfit is always an error."""
+        if (updates is None) == (new_values is None):
+            raise InvalidArgumentError("Give either updates or new_values")
+        literals = {name: _values.literal(value) for name, value in (new_values or {}).items()}
+        options = commit_options(commit_properties, post_commithook_properties, writer_properties)
+        assignments = list((updates or literals).items())
+        result = self._advance(self._table.update(assignments, _where(predicate), options))
+        return _metrics(result) | {"num_updated_rows": result.rows_updated}
+
+    def merge(
+        self,
+        source: Any,
+        predicate: str,
+        source_alias: str | None = None,
+        target_alias: str | None = None,
+        merge_schema: bool = False,
+        error_on_type_mismatch: bool = True,
+        writer_properties: WriterProperties | None = None,
+        streamed_exec: bool = True,
+        max_spill_size: int | None = None,
+        max_temp_directory_size: int | None = None,
+        *,
+        commit_properties: CommitProperties | None = None,
+        post_commithook_properties: PostCommitHookProperties | None = None,
+    ) -> TableMerger:
+        """Start a merge. The source is read once, and spills past the connection's memory limit."""
+        options = commit_options(commit_properties, post_commithook_properties, writer_properties)
+        if merge_schema:
+            options.schema_mode = _native.SchemaMode.MERGE
+
+        def run(clauses: list[_native.MergeClause]) -> _native.ChangeResult:
+            merge = _native.Merge(predicate, source_alias or "", target_alias or "", clauses)
+            return self._advance(self._table.merge(input_stream(source), merge, options))
+
+        return TableMerger(run)
+
+    def load_cdf(
+        self,
+        starting_version: int = 0,
+        ending_version: int | None = None,
+        starting_timestamp: str | None = None,
+        ending_timestamp: str | None = None,
+        columns: list[str] | None = None,
+        predicate: str | None = None,
+        allow_out_of_range: bool = False,
+    ) -> Result:
+        """The rows that some commits changed, with _change_type, _commit_version and _commit_timestamp."""
+        ends = starting_version, ending_version, starting_timestamp, ending_timestamp
+        feed = _native.FeedRange(*ends, allow_out_of_range)
+        return Result(self._table.changes(feed, columns, _condition(predicate or "")))
+
+    def follow(
+        self, starting_version: int, timeout: float | None = None
+    ) -> Iterator[tuple[int, Result]]:
+        """Each version with its changes, as it arrives, until none comes for `timeout` seconds."""
+        version = starting_version
+        while self._table.wait_for(version, float("inf") if timeout is None else timeout):
+            yield version, self.load_cdf(version, version)
+            version += 1
 
     def create_checkpoint(self) -> None:
         self._table.create_checkpoint()

@@ -3,8 +3,12 @@
 #include <arrow/record_batch.h>
 
 #include <algorithm>
+#include <chrono>
+#include <thread>
 
 #include "base/fail.h"
+#include "base/interrupt.h"
+#include "data/change_feed.h"
 #include "data/table_source.h"
 #include "engine/filtered_scan.h"
 #include "engine/parser.h"
@@ -27,6 +31,22 @@ BatchStream limited(BatchStream rows, int64_t limit) {
             if (batch) batch = batch->Slice(0, std::exchange(left, left - batch->num_rows()));
             return batch;
           }};
+}
+
+BatchStream scan_source(const SourcePtr& source, const ScanOptions& options,
+                        const Settings& settings) {
+  ScanRequest request{.layout = options.string_views ? Layout::Views : Layout::Offsets};
+  for (const std::string& name : options.columns.value_or(field_names(source->schema()))) {
+    const size_t column = require_field(source->schema(), name);
+    if (std::ranges::count(request.columns, column) > 0)
+      fail(ErrorCode::InvalidArgument, "The column '{}' is asked for twice", name);
+    request.columns.push_back(column);
+  }
+  const auto& [sql, dialect] = options.where;
+  BatchStream rows = sql.empty() ? stream_source(*source, std::move(request), settings)
+                                 : filtered_scan(source, std::move(request),
+                                                 parse_expression(sql, dialect), dialect, settings);
+  return options.limit ? limited(std::move(rows), *options.limit) : std::move(rows);
 }
 
 }  // namespace
@@ -57,20 +77,24 @@ const Protocol& Table::protocol() const { return snapshot_->definition().protoco
 const Settings& Table::settings() const { return snapshot_->settings(); }
 
 BatchStream Table::scan(const ScanOptions& options) const {
-  ScanRequest request{.layout = options.string_views ? Layout::Views : Layout::Offsets};
-  for (const std::string& name : options.columns.value_or(field_names(schema()))) {
-    const size_t column = require_field(schema(), name);
-    if (std::ranges::count(request.columns, column) > 0)
-      fail(ErrorCode::InvalidArgument, "The column '{}' is asked for twice", name);
-    request.columns.push_back(column);
+  return scan_source(std::make_shared<TableSource>(snapshot_), options, settings());
+}
+
+BatchStream Table::changes(const FeedRange& range, const ScanOptions& options) const {
+  return scan_source(open_change_feed(snapshot_->store(), range, settings()), options, settings());
+}
+
+bool Table::wait_for(int64_t version, double seconds) const {
+  constexpr std::chrono::milliseconds kPause(20);
+  const auto start = std::chrono::steady_clock::now();
+  if (at_version().version() >= version) return true;
+  while (!snapshot_->store()->stat(commit_path(version))) {
+    if (std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() >= seconds)
+      return false;
+    std::this_thread::sleep_for(kPause);
+    check_interrupt();
   }
-  const auto source = std::make_shared<TableSource>(snapshot_);
-  const auto& [sql, dialect] = options.where;
-  BatchStream rows = sql.empty()
-                         ? stream_source(*source, std::move(request), settings())
-                         : filtered_scan(source, std::move(request), parse_expression(sql, dialect),
-                                         dialect, settings());
-  return options.limit ? limited(std::move(rows), *options.limit) : std::move(rows);
+  return true;
 }
 
 int64_t Table::count() const {

@@ -132,4 +132,10 @@ BufferPtr own_validity(const arrow::Array& array) {
                                             array.length()));
 }
 
+ArrayPtr take(const ArrayPtr& array, std::span<const uint32_t> indexes) {
+  if (indexes.empty()) return array->Slice(0, 0);
+  return take(array, std::make_shared<arrow::UInt32Array>(
+                         indexes.size(), arrow::Buffer::Wrap(indexes.data(), indexes.size())));
+}
+
 }  // namespace deltaic

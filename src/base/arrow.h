@@ -7,6 +7,7 @@
 #include <arrow/type_fwd.h>
 
 #include <memory>
+#include <span>
 #include <string_view>
 
 #include "base/memory_pool.h"
@@ -53,6 +54,8 @@ arrow::Result<ArrayPtr> cast_array(const arrow::Array& array, const ArrowType& t
 
 /// The rows of `array` at `indexes`, an array of integers.
 ArrayPtr take(const ArrayPtr& array, const ArrayPtr& indexes);
+
+ArrayPtr take(const ArrayPtr& array, std::span<const uint32_t> indexes);
 
 /// The array's null bitmap, shifted so that it starts at bit 0.
 BufferPtr own_validity(const arrow::Array& array);

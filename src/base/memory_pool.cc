@@ -1,5 +1,6 @@
 #include "base/memory_pool.h"
 
+#include <arrow/device.h>
 #include <arrow/memory_pool.h>
 #include <pthread.h>
 #include <sys/mman.h>
@@ -115,6 +116,9 @@ arrow::MemoryPool* memory_pool() {
   static auto* const kPool = [] {
     const auto unlock = [] { BlockPool::mutex.unlock(); };
     pthread_atfork([] { BlockPool::mutex.lock(); }, unlock, unlock);
+    // Every buffer refers to this static of Arrow's, which threads may still use at exit.
+    [[maybe_unused]] static const auto* const kKept =
+        new std::shared_ptr(arrow::default_cpu_memory_manager());
     return new BlockPool();
   }();
   return kPool;

@@ -18,12 +18,6 @@ struct Pools {
   std::map<int, ThreadPool> by_size;
 };
 
-void quiesce_pools() {
-  auto& pools = per_process<Pools>();
-  const std::scoped_lock lock(pools.mutex);
-  for (auto& [size, pool] : pools.by_size) pool.quiesce();
-}
-
 /// The shared state of one `for_each`. A helper that starts late finds nothing left to claim.
 class Loop {
  public:
@@ -117,6 +111,12 @@ void ThreadPool::work() {
     --running_;
     job_done_.notify_all();
   }
+}
+
+void quiesce_pools() {
+  auto& pools = per_process<Pools>();
+  const std::scoped_lock lock(pools.mutex);
+  for (auto& [size, pool] : pools.by_size) pool.quiesce();
 }
 
 }  // namespace deltaic

@@ -43,6 +43,9 @@ class ThreadPool {
   bool stopped_ = false;
 };
 
+/// Quiesces every pool. It happens at exit, but a host that can should call it earlier.
+void quiesce_pools();
+
 /// Waits until `ready()`, unless the user interrupts. On a throw, `lock` is not held.
 template <class Predicate>
 void wait_interruptibly(std::condition_variable& changed, std::unique_lock<std::mutex>& lock,

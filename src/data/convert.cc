@@ -3,7 +3,10 @@
 #include <arrow/array.h>
 #include <arrow/compute/cast.h>
 #include <arrow/extension_type.h>
+#include <arrow/record_batch.h>
 #include <arrow/scalar.h>
+
+#include <algorithm>
 
 #include "base/calendar.h"
 #include "base/fail.h"
@@ -172,7 +175,9 @@ class Converter {
       // Arrow wants room for the widest integer, whatever the values are.
       return cast(cast(array, arrow::decimal128(kMaxDecimalDigits, 0), options), target, options);
     }
-    if ((source.id == TypeId::Decimal && is_floating(type.id)) || (is_floating(source.id) && type.id == TypeId::Decimal)) return convert_by_digits(*cast(array, to_arrow(source), options), source, type, column);
+    if ((source.id == TypeId::Decimal && is_floating(type.id)) ||
+        (is_floating(source.id) && type.id == TypeId::Decimal))
+      return convert_by_digits(*cast(array, to_arrow(source), options), source, type, column);
     const bool may_round = source.id != type.id && !is_widening(source, type) &&
                            !is_bytes(source.id) && !is_bytes(type.id) && !is_timestamp(type.id);
     if (!may_round) return cast(array, target, options);
@@ -265,6 +270,48 @@ void require_convertible(const Schema& from, const Schema& to) {
     if (const auto match = find_field(to, field.name))
       check_types(field.type, to[*match].type, field.name);
   }
+}
+
+ArrowType named_like(const ArrowType& type, const DataType& target) {
+  if (type->id() == arrow::Type::LIST && target.id == TypeId::Array) {
+    return arrow::list(
+        type->field(0)->WithType(named_like(type->field(0)->type(), target.children[0].type)));
+  }
+  if (type->id() == arrow::Type::MAP && target.id == TypeId::Map) {
+    const auto& map = static_cast<const arrow::MapType&>(*type);
+    return arrow::map(map.key_type(), named_like(map.item_type(), target.children[1].type));
+  }
+  if (type->id() != arrow::Type::STRUCT || type->num_fields() != std::ssize(target.children))
+    return type;
+  arrow::FieldVector fields = type->fields();
+  const bool by_name = std::ranges::all_of(fields, [&](const auto& field) {
+    return find_field(target.children, field->name()).has_value();
+  });
+  for (size_t i = 0; i < fields.size(); ++i) {
+    const Field& match =
+        target.children[by_name ? require_field(target.children, fields[i]->name()) : i];
+    fields[i] = arrow::field(match.name, named_like(fields[i]->type(), match.type));
+  }
+  return arrow::struct_(fields);
+}
+
+Batch convert_batch(const Batch& batch, const Schema& schema) {
+  if (!batch) return nullptr;
+  arrow::ArrayVector columns;
+  for (const Field& field : schema)
+    columns.push_back(convert(batch->column(static_cast<int>(columns.size())), field, {}));
+  return batch_of(schema, batch->num_rows(), std::move(columns));
+}
+
+Batch batch_of(const Schema& schema, int64_t rows, arrow::ArrayVector columns) {
+  arrow::FieldVector fields;
+  columns.resize(schema.size());
+  for (ArrayPtr& column : columns) {
+    const Field& field = schema[fields.size()];
+    if (!column) column = convert(std::make_shared<arrow::NullArray>(rows), field, {});
+    fields.push_back(arrow::field(field.name, column->type()));
+  }
+  return arrow::RecordBatch::Make(arrow::schema(std::move(fields)), rows, std::move(columns));
 }
 
 }  // namespace deltaic

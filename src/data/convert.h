@@ -1,5 +1,6 @@
 #pragma once
 
+#include "deltaic/batch_stream.h"
 #include "protocol/arrow_types.h"
 #include "protocol/schema.h"
 
@@ -17,5 +18,14 @@ ArrayPtr convert(const ArrayPtr& array, const Field& field, const ConvertRules& 
 
 /// Throws unless values of one type can be converted to the other, at least when they fit.
 void require_convertible(const Schema& from, const Schema& to);
+
+/// Each column converted to the field at its position. Null stays null.
+Batch convert_batch(const Batch& batch, const Schema& schema);
+
+/// A batch of columns that have the schema's types, in any layout. Absent ones are null.
+Batch batch_of(const Schema& schema, int64_t rows, arrow::ArrayVector columns);
+
+/// The type with the names that `target` has at the same positions, unless it has those names.
+ArrowType named_like(const ArrowType& type, const DataType& target);
 
 }  // namespace deltaic

@@ -21,6 +21,8 @@ struct ScanTask {
   AddFile file;
   int64_t part = 0;
   int64_t part_count = 1;
+  int64_t file_number = 0;
+  std::shared_ptr<const DeletedRows> only;  ///< If set, the rows to read in place of the live ones.
   bool all_rows_match = false;  ///< The log shows that the filter need not be evaluated.
 };
 

@@ -9,12 +9,13 @@
 namespace deltaic {
 
 FileSet::FileSet(std::shared_ptr<Store> store, const TableDefinition& table,
-                 const WriteOptions& options)
+                 const WriteOptions& options, std::string folder)
     : store_(std::move(store)),
       table_(table),
       options_(options.parquet),
       target_file_size_(options.target_file_size.value_or(
           property_number(table.properties(), property::kTargetFileSize).value_or(0))),
+      folder_(std::move(folder)),
       indexed_(indexed_columns(table)) {
   if (target_file_size_ < 1)
     fail(ErrorCode::InvalidArgument, "The target file size must be at least 1");
@@ -29,9 +30,10 @@ FileSet::FileSet(std::shared_ptr<Store> store, const TableDefinition& table,
 
 FileSet::~FileSet() {
   if (keep_) return;
-  for (const auto& [number, file] : finished_) {
+  for (const auto& [number, file] : finished_) others_.push_back(decode_path(file.path));
+  for (const std::string& path : others_) {
     try {
-      store_->remove(decode_path(file.path));
+      store_->remove(path);
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
       // No version refers to the file, so it only takes space.
     }
@@ -60,7 +62,7 @@ std::string FileSet::new_path(const NullableMap& partition, int64_t number) cons
   const std::string folder = random_prefix_length_ > 0 ? uuid.substr(0, random_prefix_length_) + '/'
                                                        : partition_folder(partition);
   const bool compressed = layout_->codec() != arrow::Compression::UNCOMPRESSED;
-  return fmt::format("{}part-{:05}-{}{}.parquet", folder, number, uuid,
+  return fmt::format("{}{}part-{:05}-{}{}.parquet", folder_, folder, number, uuid,
                      compressed ? "." + to_lower(options_.codec.value_or("")) : "");
 }
 
@@ -108,6 +110,14 @@ void FileSet::Output::end_file() {
   const std::scoped_lock lock(files_.mutex_);
   files_.finished_[number_] = std::move(file);
   files_.rows_ += writer->statistics().rows.value_or(0);
+}
+
+void FileSet::put(const std::string& path, std::string content) {
+  const auto sink = store_->create(path);
+  sink->append(std::array{arrow::Buffer::FromString(std::move(content))});
+  sink->finish();
+  const std::scoped_lock lock(mutex_);
+  others_.push_back(path);
 }
 
 }  // namespace deltaic

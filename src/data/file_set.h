@@ -11,7 +11,8 @@ namespace deltaic {
 class FileSet {
  public:
   /// The table must outlive the set.
-  FileSet(std::shared_ptr<Store> store, const TableDefinition& table, const WriteOptions& options);
+  FileSet(std::shared_ptr<Store> store, const TableDefinition& table, const WriteOptions& options,
+          std::string folder = {});
   ~FileSet();
   FileSet(const FileSet&) = delete;
   FileSet& operator=(const FileSet&) = delete;
@@ -43,6 +44,9 @@ class FileSet {
   [[nodiscard]] std::vector<AddFile> files() const;
   [[nodiscard]] int64_t rows() const { return rows_; }
 
+  /// Writes a file that is no data file, but shares their fate.
+  void put(const std::string& path, std::string content);
+
   void keep(bool needed) { keep_ = needed; }
 
  private:
@@ -53,6 +57,8 @@ class FileSet {
   const TableDefinition& table_;
   ParquetOptions options_;
   int64_t target_file_size_;
+  std::string folder_;
+  std::vector<std::string> others_;
   size_t random_prefix_length_ = 0;
   std::vector<ColumnPath> indexed_;
   std::unique_ptr<FileLayout> layout_;

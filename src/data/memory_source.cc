@@ -2,7 +2,12 @@
 
 #include <arrow/record_batch.h>
 
+#include <deque>
+
+#include "base/scratch_folder.h"
 #include "data/convert.h"
+#include "data/table_source.h"
+#include "data/table_writer.h"
 #include "protocol/schema_change.h"
 
 namespace deltaic {
@@ -53,6 +58,35 @@ class MemorySource final : public Source {
 
 SourcePtr make_memory_source(BatchStream rows) {
   return std::make_shared<MemorySource>(std::move(rows));
+}
+
+SourcePtr make_replayable_source(BatchStream rows, const Settings& settings) {
+  std::deque<Batch> head;
+  int64_t bytes = 0;
+  for (Batch batch; bytes <= settings.memory_limit / 8 && (batch = rows.next());
+       head.push_back(batch))
+    bytes += batch_bytes(*batch);
+  const auto next = [&] {
+    if (head.empty()) return rows.next();
+    Batch batch = std::move(head.front());
+    head.pop_front();
+    return batch;
+  };
+  if (bytes <= settings.memory_limit / 8) return make_memory_source({rows.schema(), next});
+
+  struct Spilled {
+    ScratchFolder folder;
+    std::unique_ptr<TableSource> source;
+  };
+  const auto spilled = std::make_shared<Spilled>();
+  const auto store = open_store(spilled->folder.path().native());
+  const TableDefinition table(
+      {}, {.schema_json = schema_to_json(all_nullable(schema_from_arrow(*rows.schema())))});
+  FileSet files(store, table, {});
+  write_files([&] { return convert_batch(next(), table.schema); }, files, settings);
+  files.keep(true);
+  spilled->source = std::make_unique<TableSource>(store, table, files.files());
+  return {spilled, spilled->source.get()};
 }
 
 }  // namespace deltaic

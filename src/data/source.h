@@ -8,12 +8,19 @@
 
 namespace deltaic {
 
+constexpr int64_t kLargestBatchBytes = 32 << 20;
+
+/// The size of batch that lets every thread scan within a small share of the memory limit.
+int64_t batch_bytes_for(const Settings& settings);
+
 struct ScanRequest {
   std::vector<size_t> columns;  ///< Positions in the source's schema.
   Predicate filter;             ///< Its opaque parts are taken as true.
+  Predicate hint;               ///< Rows that fail it may be skipped, but need not be.
   Layout layout = Layout::Views;
   std::vector<size_t> dictionaries;  ///< String columns that may come as dictionary arrays.
-  ThreadPool* helpers = nullptr;     ///< Lets a task use idle workers.
+  int64_t batch_bytes = kLargestBatchBytes;  ///< Roughly, as the files store them.
+ThreadPool* helpers = nullptr;     ///< Lets a task use idle workers.
 };
 
 /// A scan cut into tasks, which may run in parallel. In order, they give the rows in order.
@@ -38,7 +45,8 @@ class Source {
   /// The layout that it produces without a conversion.
   [[nodiscard]] virtual Layout cheapest_layout() const { return Layout::Offsets; }
 
-  /// A rough size, for ordering joins.
+  /// For ordering joins. It is exact for rows in memory, and for files that Deltaic has just
+  /// written.
   [[nodiscard]] virtual int64_t estimated_rows() const = 0;
 
   /// What a scan with the filter would read, for people.

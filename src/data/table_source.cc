@@ -4,6 +4,7 @@
 
 #include "base/fail.h"
 #include "data/file_scan.h"
+#include "protocol/extra_columns.h"
 #include "protocol/file_filter.h"
 
 namespace deltaic {
@@ -50,32 +51,51 @@ TableSource::TableSource(std::shared_ptr<Store> store, const TableDefinition& ta
       truncate_timestamps_(truncate_timestamps) {}
 
 int64_t TableSource::estimated_rows() const {
-  int64_t bytes = 0;
-  for_each_file_(false, [&](AddFile&& file) { bytes += file.size; });
-  return bytes / (kTypicalValueBytes * std::max<int64_t>(std::ssize(schema()), 1));
+  int64_t rows = 0;
+  StatisticsReader reader({}, {});
+  for_each_file_(false, [&](AddFile&& file) {
+    rows += reader.read(file).rows.value_or(
+        file.size / (kTypicalValueBytes * std::max<int64_t>(std::ssize(schema()), 1)));
+  });
+  return rows;
 }
 
-void TableSource::for_each_candidate(const Predicate& filter, bool with_statistics,
-                                     const std::function<void(AddFile&&, bool)>& visit) const {
+int64_t TableSource::for_each_candidate(const Predicate& filter, bool with_statistics,
+                                        const std::function<void(AddFile&&, bool)>& visit) const {
   require_binary_collation(schema(), filter);
   FileFilter judge(*table_, filter);
+  int64_t skipped = 0;
   for_each_file_(with_statistics || judge.needs_statistics(), [&](AddFile&& file) {
     const auto verdict = judge.judge(file);
-    if (verdict != FileFilter::Verdict::NoRows)
+    if (verdict == FileFilter::Verdict::NoRows) {
+      ++skipped;
+    } else {
       visit(std::move(file), verdict == FileFilter::Verdict::AllRows);
+    }
   });
+  return skipped;
 }
 
 ScanTasks TableSource::scan(const ScanRequest& request) const {
   auto plan = std::make_shared<Plan>();
-  for_each_candidate(request.filter, false, [&](AddFile&& file, bool all_rows_match) {
+  require_binary_collation(schema(), request.filter);
+  FileFilter judge(*table_, request.filter);
+  int64_t number = -1;
+  for_each_file_(judge.needs_statistics(), [&](AddFile&& file) {
+    ++number;
+    const auto verdict = judge.judge(file);
+    if (verdict == FileFilter::Verdict::NoRows) return;
     file.stats.reset();
     const int64_t parts = std::clamp<int64_t>(file.size / kTaskBytes, 1, kMostPartsOfFile);
     for (int64_t part = 0; part < parts; ++part)
-      plan->tasks.push_back({file, part, parts, all_rows_match});
+      plan->tasks.push_back(
+          {file, part, parts, number, nullptr, verdict == FileFilter::Verdict::AllRows});
   });
+  ScanRequest hinted = request;
+  hinted.hint = hint_;
+
   const auto context = std::make_shared<const ScanContext>(ScanContext{
-      store_, table_, request, to_arrow(select_fields(schema(), request.columns), request.layout),
+      store_, table_, hinted, to_arrow(select_fields(schema(), request.columns), request.layout),
       truncate_timestamps_});
   const auto next = [plan, context]() -> BatchIterator {
     if (plan->next == plan->tasks.size()) return {};
@@ -92,12 +112,12 @@ ScanTasks TableSource::scan(const ScanRequest& request) const {
 }
 
 std::string TableSource::explain(const Predicate& filter) const {
-  int64_t all = 0;
   int64_t read = 0;
-  for_each_file_(false, [&](AddFile&&) { ++all; });
-  for_each_candidate(filter, false, [&](AddFile&&, bool) { ++read; });
-  return fmt::format("of {}: {} of {} files read, {} skipped", store_->locate(), read, all,
-                     all - read);
+  const int64_t skipped = for_each_candidate(filter, false, [&](AddFile&&, bool) { ++read; });
+  return fmt::format("of {}: {} of {} files read, {} skipped", store_->locate(), read,
+                     read + skipped, skipped);
 }
+
+bool TableSource::can_filter(size_t column) const { return role_of(schema()[column]) == Role::Own; }
 
 }  // namespace deltaic

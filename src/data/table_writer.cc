@@ -21,10 +21,12 @@ constexpr int64_t kSmallShare = 256;
 /// What a partition's share of a batch costs beyond its rows.
 constexpr int64_t kSliceOverheadBytes = 2 * sizeof(RowSlice);
 
+}  // namespace
+
 /// Buffers rows by partition, without copying them, until a row group is full. If too many small
 /// partitions fill the buffer, their rows are spread over temporary buckets, and each bucket is
 /// written in a pass of its own. So a partition gets few files, in whatever order its rows come.
-class Pass {
+class TableWriter::Pass {
  public:
   Pass(FileSet& files, const Settings& settings)
       : files_(files),
@@ -171,19 +173,25 @@ class Pass {
   std::unique_ptr<Spill> spill_;
 };
 
-}  // namespace
+TableWriter::TableWriter(FileSet& files, const Settings& settings)
+    : files_(files), settings_(settings), pass_(std::make_unique<Pass>(files, settings_)) {}
+
+TableWriter::~TableWriter() = default;
+
+void TableWriter::add(const Batch& batch) {
+  if (batch->num_rows() > 0) pass_->add(batch);
+}
+
+void TableWriter::finish() {
+  const std::unique_ptr<Spill> spill = std::exchange(pass_, nullptr)->finish();
+  for (size_t bucket = 0; spill && bucket < Spill::kBuckets; ++bucket)
+    write_files(spill->drain(bucket), files_, settings_);
+}
 
 void write_files(const BatchIterator& batches, FileSet& files, const Settings& settings) {
-  std::unique_ptr<Spill> spill;
-  {
-    Pass pass(files, settings);
-    while (const Batch batch = batches()) {
-      if (batch->num_rows() > 0) pass.add(batch);
-    }
-    spill = pass.finish();
-  }
-  for (size_t bucket = 0; spill && bucket < Spill::kBuckets; ++bucket)
-    write_files(spill->drain(bucket), files, settings);
+  TableWriter writer(files, settings);
+  while (const Batch batch = batches()) writer.add(batch);
+  writer.finish();
 }
 
 }  // namespace deltaic

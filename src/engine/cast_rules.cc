@@ -1,14 +1,16 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
-#include <fmt/format.h>
+
 #include "base/text.h"
 #include "engine/duckdb_sql.h"
+#include "engine/lowering.h"
 #include "engine/rules.h"
 #include "protocol/schema.h"
-#include "engine/lowering.h"
 
 namespace deltaic {
 namespace {
@@ -28,12 +30,22 @@ std::string strict_text(const std::string& sql, const DataType& target, bool len
   std::string text = format("trim({})", sql);
   const bool is_time = target.id == TypeId::Date || is_timestamp(target.id);
   if (!is_time && !is_numeric(target.id)) return text;
-  if (is_time) text = format(R"(regexp_replace(regexp_replace({}, '^(\d{{4}})$', '\1-01'), '^(\d{{4}}-\d\d?)$', '\1-01'))", text);
-  return format("(CASE WHEN {} THEN {} ELSE {} END)", is_time ? format(R"(NOT regexp_matches({}, '^\d{{4,}}-'))", text) : format("contains({}, '_')", text),
-      lenient ? "NULL" : format("error('The text ''' || {} || ''' is not a {}')", sql, to_string(target)), text);
+  if (is_time)
+    text = format(
+        R"(regexp_replace(regexp_replace({}, '^(\d{{4}})$', '\1-01'), '^(\d{{4}}-\d\d?)$', '\1-01'))",
+        text);
+  return format(
+      "(CASE WHEN {} THEN {} ELSE {} END)",
+      is_time ? format(R"(NOT regexp_matches({}, '^\d{{4,}}-'))", text)
+              : format("contains({}, '_')", text),
+      lenient ? "NULL"
+              : format("error('The text ''' || {} || ''' is not a {}')", sql, to_string(target)),
+      text);
 }
 
-DataType as_decimal(const DataType& type) { return type.id == TypeId::Decimal ? type : decimal_type(integer_digits(type.id), 0); }
+DataType as_decimal(const DataType& type) {
+  return type.id == TypeId::Decimal ? type : decimal_type(integer_digits(type.id), 0);
+}
 
 /// The type that Spark gives a choice between values of two types.
 std::optional<DataType> common_type(DataType left, DataType right) {
@@ -47,10 +59,12 @@ std::optional<DataType> common_type(DataType left, DataType right) {
     const int scale = std::min(std::max(other.scale, right.scale), kMaxDecimalDigits - whole);
     return decimal_type(whole + scale, scale);
   }
-  if (right.id == TypeId::String && is_numeric(left.id)) return DataType{is_integral(left.id) ? TypeId::Long : TypeId::Double};
+  if (right.id == TypeId::String && is_numeric(left.id))
+    return DataType{is_integral(left.id) ? TypeId::Long : TypeId::Double};
   if (right.id == TypeId::String) return left;
   if (left.id == TypeId::String && is_scalar(right.id)) return right;
-  if (left.id >= TypeId::Date && is_timestamp(right.id)) return left.id == TypeId::Date ? right : left;
+  if (left.id >= TypeId::Date && is_timestamp(right.id))
+    return left.id == TypeId::Date ? right : left;
   if (left.id != right.id || left.children.size() != right.children.size()) return std::nullopt;
   for (size_t i = 0; i < left.children.size(); ++i) {
     const auto child = common_type(left.children[i].type, right.children[i].type);
@@ -64,7 +78,8 @@ std::optional<DataType> common_type(DataType left, DataType right) {
 bool is_result(const Expr& call, size_t index) {
   if (call.name == "if" || call.name == "nvl2") return index > 0;
   if (!call.name.starts_with("case")) return true;
-  return index + 1 == call.args.size() || (index > 0 && index % 2 == (call.name == "case of" ? 0 : 1));
+  return index + 1 == call.args.size() ||
+         (index > 0 && index % 2 == (call.name == "case of" ? 0 : 1));
 }
 
 }  // namespace
@@ -76,9 +91,12 @@ std::optional<std::string> as_text(const Operand& operand) {
     return format("CAST({} AS VARCHAR)", as(operand, {TypeId::TimestampNtz}));
   if (id == TypeId::Binary) return format("decode({})", operand.sql);
   if (id >= TypeId::Variant) return std::nullopt;
- if (id == TypeId::String) return operand.sql;
- // With no whole digit, DuckDB would leave the 0 out.
- if (id == TypeId::Decimal && operand.type.scale == operand.type.precision && operand.type.scale < kMaxDecimalDigits) return format("CAST({} AS VARCHAR)", as(operand, decimal_type(kMaxDecimalDigits, operand.type.scale)));
+  if (id == TypeId::String) return operand.sql;
+  // With no whole digit, DuckDB would leave the 0 out.
+  if (id == TypeId::Decimal && operand.type.scale == operand.type.precision &&
+      operand.type.scale < kMaxDecimalDigits)
+    return format("CAST({} AS VARCHAR)",
+                  as(operand, decimal_type(kMaxDecimalDigits, operand.type.scale)));
   return as(operand, {TypeId::String});
 }
 
@@ -87,16 +105,20 @@ std::optional<std::string> cast_sql(const Operand& operand, const DataType& targ
   std::string sql = operand.sql;
   if (target.id == TypeId::String) return as_text(operand);
 
-if (from == TypeId::Timestamp && is_numeric(target.id)) {
+  if (from == TypeId::Timestamp && is_numeric(target.id)) {
     sql = format(fmt::runtime(is_integral(target.id) ? "floor(epoch({}))" : "epoch({})"), sql);
   } else if (is_numeric(from) && target.id == TypeId::Timestamp) {
     sql = format("to_timestamp({})", sql);
   } else if (is_integral(target.id) && (is_floating(from) || from == TypeId::Decimal)) {
     sql = format("trunc({})", sql);
-  } else if (is_floating(from) && target.id == TypeId::Decimal) { sql = format("deltaic_real_text({})", sql);
+  } else if (is_floating(from) && target.id == TypeId::Decimal) {
+    sql = format("deltaic_real_text({})", sql);
   } else if (target.id == TypeId::Binary && from == TypeId::String) {
     sql = format("encode({})", sql);
-  } else if (from == TypeId::String && !is_scalar(target.id)) { return std::nullopt; } else if (from == TypeId::String) { sql = strict_text(sql, target, lenient);
+  } else if (from == TypeId::String && !is_scalar(target.id)) {
+    return std::nullopt;
+  } else if (from == TypeId::String) {
+    sql = strict_text(sql, target, lenient);
   } else if (from > TypeId::Variant) {
     // Nested values would be cast by DuckDB's rules, which round and print differently.
     const auto holds = [](const DataType& type, auto test) {
@@ -106,7 +128,8 @@ if (from == TypeId::Timestamp && is_numeric(target.id)) {
       return is_floating(id) || id == TypeId::Decimal || id == TypeId::Timestamp;
     });
     if (inexact && type_sql(operand.type) != type_sql(target) &&
-        holds(target, [](TypeId id) { return is_integral(id) || id == TypeId::String; })) return std::nullopt;
+        holds(target, [](TypeId id) { return is_integral(id) || id == TypeId::String; }))
+      return std::nullopt;
   }
   return format("{}({} AS {})", lenient ? "TRY_CAST" : "CAST", sql, type_sql(target));
 }
@@ -140,7 +163,8 @@ Translated comparison(const RuleInput& input) {
 }
 
 Translated cast(const RuleInput& input) {
-  const auto sql = cast_sql(input.operands[0], input.call.literal.type, input.call.name == "try_cast");
+  const auto sql =
+      cast_sql(input.operands[0], input.call.literal.type, input.call.name == "try_cast");
   if (!sql) refuse(input);
   return typed(*sql, input.call.literal.type);
 }
@@ -155,7 +179,8 @@ Translated choice(const RuleInput& input) {
     duckdb_type = operand.duckdb_type;
   }
   if (!type) refuse(input);
-  const bool is_foreign = any_field({{"", *type}}, [](const Field& field) { return field.type.id == TypeId::Variant; });
+  const bool is_foreign =
+      any_field({{"", *type}}, [](const Field& field) { return field.type.id == TypeId::Variant; });
   std::vector<std::string> args;
   for (const Operand& operand : input.operands) {
     const bool stays = is_foreign || operand.type == *type || !is_result(input.call, args.size());
@@ -163,7 +188,8 @@ Translated choice(const RuleInput& input) {
     if (!sql) refuse(input);
     args.push_back(*sql);
   }
-  return {input.plain(args), (is_foreign ? duckdb_type : type_sql(*type)) + (input.call.name.ends_with("array") ? "[]" : "")};
+  return {input.plain(args), (is_foreign ? duckdb_type : type_sql(*type)) +
+                                 (input.call.name.ends_with("array") ? "[]" : "")};
 }
 
 }  // namespace deltaic

@@ -58,10 +58,11 @@ constexpr auto kFunctions = std::to_array<Function>({
 
     // Numbers.
     {"abs", 1},
-    {"e", 0, "exp(1)"}, {"log", 2, "(CASE WHEN $0 > 0 AND $1 > 0 THEN ln($1) / ln($0) END)"},
-{"asin", 1, "(CASE WHEN abs($0) > 1 THEN CAST('NaN' AS DOUBLE) ELSE asin($0) END)"},
-{"acos", 1, "(CASE WHEN abs($0) > 1 THEN CAST('NaN' AS DOUBLE) ELSE acos($0) END)"},
-{"nanvl", 2, "(CASE WHEN isnan($0) THEN $1 ELSE $0 END)"},
+    {"e", 0, "exp(1)"},
+    {"log", 2, "(CASE WHEN $0 > 0 AND $1 > 0 THEN ln($1) / ln($0) END)"},
+    {"asin", 1, "(CASE WHEN abs($0) > 1 THEN CAST('NaN' AS DOUBLE) ELSE asin($0) END)"},
+    {"acos", 1, "(CASE WHEN abs($0) > 1 THEN CAST('NaN' AS DOUBLE) ELSE acos($0) END)"},
+    {"nanvl", 2, "(CASE WHEN isnan($0) THEN $1 ELSE $0 END)"},
     {"exp", 1},
     {"cbrt", 1},
     {"pi", 0},
@@ -117,14 +118,26 @@ constexpr auto kFunctions = std::to_array<Function>({
     {"regexp_extract", 3},
     {"regexp_replace", 3,
      R"(regexp_replace($0, $1, regexp_replace($2, '[$](\d)', '\\\1', 'g'), 'g'))"},
-    {"regexp_extract_all", 2, "regexp_extract_all($0, $1, 1)"}, {"regexp_extract_all", 3},
-{"initcap", 1, "array_to_string(list_transform(string_split(lower($0), ' '), lambda word: upper(word[1]) || word[2:]), ' ')"},
-{"space", 1, "repeat(' ', $0)"}, {"ascii", 1}, {"chr,char", 1, "(CASE WHEN $0 < 0 THEN '' ELSE chr(CAST($0 % 256 AS INTEGER)) END)"},
-{"substring_index", 3, "array_to_string(CASE WHEN $2 < 0 THEN string_split($0, $1)[greatest($2, -len(string_split($0, $1))):] ELSE string_split($0, $1)[:$2] END, $1)"},
-{"sha2", 2, "(CASE WHEN $1 IN (0, 256) THEN sha256($0) ELSE error('sha2 is supported only with 256 bits') END)"},
-{"hex", 1}, {"unhex", 1}, {"base64_of_bytes", 1, "to_base64($0)"}, {"unbase64", 1, "from_base64($0)"},
-{"get_json_object", 2, "(CASE WHEN json_valid($0) THEN json_extract_string($0, $1) END)"},
-{"uuid", 0, "CAST(uuid() AS VARCHAR)"},
+    {"regexp_extract_all", 2, "regexp_extract_all($0, $1, 1)"},
+    {"regexp_extract_all", 3},
+    {"initcap", 1,
+     "array_to_string(list_transform(string_split(lower($0), ' '), lambda word: upper(word[1]) || "
+     "word[2:]), ' ')"},
+    {"space", 1, "repeat(' ', $0)"},
+    {"ascii", 1},
+    {"chr,char", 1, "(CASE WHEN $0 < 0 THEN '' ELSE chr(CAST($0 % 256 AS INTEGER)) END)"},
+    {"substring_index", 3,
+     "array_to_string(CASE WHEN $2 < 0 THEN string_split($0, $1)[greatest($2, "
+     "-len(string_split($0, $1))):] ELSE string_split($0, $1)[:$2] END, $1)"},
+    {"sha2", 2,
+     "(CASE WHEN $1 IN (0, 256) THEN sha256($0) ELSE error('sha2 is supported only with 256 bits') "
+     "END)"},
+    {"hex", 1},
+    {"unhex", 1},
+    {"base64_of_bytes", 1, "to_base64($0)"},
+    {"unbase64", 1, "from_base64($0)"},
+    {"get_json_object", 2, "(CASE WHEN json_valid($0) THEN json_extract_string($0, $1) END)"},
+    {"uuid", 0, "CAST(uuid() AS VARCHAR)"},
 
     // Time.
     {"current_date", 0},
@@ -139,7 +152,7 @@ constexpr auto kFunctions = std::to_array<Function>({
     {"hour,extract hour", 1, "CAST(hour(CAST($0 AS TIMESTAMP)) AS INTEGER)"},
     {"minute,extract minute", 1, "CAST(minute(CAST($0 AS TIMESTAMP)) AS INTEGER)"},
     {"second", 1, "CAST(second(CAST($0 AS TIMESTAMP)) AS INTEGER)"},
-    
+
     {"make_date", 3},
     {"last_day", 1, "last_day(CAST($0 AS DATE))"},
     {"date_add", 2, "(CAST($0 AS DATE) + CAST($1 AS INTEGER))"},
@@ -147,21 +160,26 @@ constexpr auto kFunctions = std::to_array<Function>({
     {"datediff,date_diff", 2, "CAST(CAST($0 AS DATE) - CAST($1 AS DATE) AS INTEGER)"},
     {"add_months", 2, "CAST(CAST($0 AS DATE) + to_months($1) AS DATE)"},
     {"weekday", 1, "CAST(isodow(CAST($0 AS DATE)) - 1 AS INTEGER)"},
-{"extract second", 1, "CAST(microsecond(CAST($0 AS TIMESTAMP)) * 0.000001 AS DECIMAL(8,6))"},
-{"months_between", 2, "round(12 * (year(CAST($0 AS DATE)) - year(CAST($1 AS DATE))) + month(CAST($0 AS DATE)) - month(CAST($1 AS DATE)) + "
- "CASE WHEN day(CAST($0 AS DATE)) = day(CAST($1 AS DATE)) OR (day(CAST($0 AS DATE) + 1) = 1 AND day(CAST($1 AS DATE) + 1) = 1) THEN 0 "
- "ELSE (epoch(CAST($0 AS TIMESTAMP) - date_trunc('month', CAST($0 AS TIMESTAMP))) - epoch(CAST($1 AS TIMESTAMP) - date_trunc('month', CAST($1 AS TIMESTAMP)))) / 2678400 END, 8)"},
-{"try_to_timestamp", 1, "TRY_CAST($0 AS TIMESTAMPTZ)"},
-{"make_timestamp", 6, "CAST(make_timestamp($*) AS TIMESTAMPTZ)"},
-{"from_utc_timestamp", 2, "CAST(timezone($1, CAST($0 AS TIMESTAMPTZ)) AS TIMESTAMPTZ)"},
-{"to_utc_timestamp", 2, "timezone($1, CAST(CAST($0 AS TIMESTAMPTZ) AS TIMESTAMP))"},
-{"unix_timestamp", 1, "(epoch_us(CAST($0 AS TIMESTAMPTZ)) // 1000000)"},
-{"unix_seconds", 1, "CAST(floor(epoch(CAST($0 AS TIMESTAMPTZ))) AS BIGINT)"},
-{"unix_millis", 1, "epoch_ms(date_trunc('millisecond', CAST($0 AS TIMESTAMP)))"},
-{"unix_date", 1, "CAST($0 - DATE '1970-01-01' AS INTEGER)"},
-{"timestamp_millis", 1, "CAST(make_timestamp(CAST($0 AS BIGINT) * 1000) AS TIMESTAMPTZ)"},
+    {"extract second", 1, "CAST(microsecond(CAST($0 AS TIMESTAMP)) * 0.000001 AS DECIMAL(8,6))"},
+    {"months_between", 2,
+     "round(12 * (year(CAST($0 AS DATE)) - year(CAST($1 AS DATE))) + month(CAST($0 AS DATE)) - "
+     "month(CAST($1 AS DATE)) + "
+     "CASE WHEN day(CAST($0 AS DATE)) = day(CAST($1 AS DATE)) OR (day(CAST($0 AS DATE) + 1) = 1 "
+     "AND day(CAST($1 AS DATE) + 1) = 1) THEN 0 "
+     "ELSE (epoch(CAST($0 AS TIMESTAMP) - date_trunc('month', CAST($0 AS TIMESTAMP))) - "
+     "epoch(CAST($1 AS TIMESTAMP) - date_trunc('month', CAST($1 AS TIMESTAMP)))) / 2678400 END, "
+     "8)"},
+    {"try_to_timestamp", 1, "TRY_CAST($0 AS TIMESTAMPTZ)"},
+    {"make_timestamp", 6, "CAST(make_timestamp($*) AS TIMESTAMPTZ)"},
+    {"from_utc_timestamp", 2, "CAST(timezone($1, CAST($0 AS TIMESTAMPTZ)) AS TIMESTAMPTZ)"},
+    {"to_utc_timestamp", 2, "timezone($1, CAST(CAST($0 AS TIMESTAMPTZ) AS TIMESTAMP))"},
+    {"unix_timestamp", 1, "(epoch_us(CAST($0 AS TIMESTAMPTZ)) // 1000000)"},
+    {"unix_seconds", 1, "CAST(floor(epoch(CAST($0 AS TIMESTAMPTZ))) AS BIGINT)"},
+    {"unix_millis", 1, "epoch_ms(date_trunc('millisecond', CAST($0 AS TIMESTAMP)))"},
+    {"unix_date", 1, "CAST($0 - DATE '1970-01-01' AS INTEGER)"},
+    {"timestamp_millis", 1, "CAST(make_timestamp(CAST($0 AS BIGINT) * 1000) AS TIMESTAMPTZ)"},
 
-{"unix_micros", 1, "epoch_us($0)"},
+    {"unix_micros", 1, "epoch_us($0)"},
     {"timestamp_micros", 1, "CAST(make_timestamp(CAST($0 AS BIGINT)) AS TIMESTAMPTZ)"},
     {"timestamp_seconds", 1, "to_timestamp($0)"},
 
@@ -173,17 +191,29 @@ constexpr auto kFunctions = std::to_array<Function>({
     {"array_min", 1, "list_min($0)"},
     {"array_max", 1, "list_max($0)"},
     {"sort_array", 1, "list_sort($0, 'ASC', 'NULLS FIRST')"},
-    {"sort_array", 2, "(CASE WHEN $1 THEN list_sort($0, 'ASC', 'NULLS FIRST') ELSE list_sort($0, 'DESC', 'NULLS LAST') END)"},
-{"array_sort", 1, "list_sort($0, 'ASC', 'NULLS LAST')"},
-{"array_distinct", 1, "list_filter($0, lambda item, place: list_position($0, item) = place)"},
-{"array_join", 2, "array_to_string($0, $1)"},
-{"array_position", 2, "(CASE WHEN $0 IS NOT NULL AND $1 IS NOT NULL THEN CAST(coalesce(list_position($0, $1), 0) AS BIGINT) END)"},
-{"slice", 3, "(CASE WHEN $1 = 0 OR $2 < 0 THEN error('A slice starts at 1 or -1, and its length is not negative') WHEN 0 - $1 > len($0) THEN $0[:0] ELSE $0[$1:][:$2] END)"},
-{"flatten", 1, "(CASE WHEN list_count($0) = len($0) THEN flatten($0) END)"},
-{"sequence", 2, "list_transform(generate_series($0, $1, CASE WHEN $0 > $1 THEN -1 ELSE 1 END), lambda item: cast_to_type(item, $0))"},
-{"exists", 2, "(CASE WHEN list_bool_or(list_transform($0, $1)) THEN true WHEN list_count(list_transform($0, $1)) = len($0) THEN false END)"},
-{"forall", 2, "(CASE WHEN NOT list_bool_and(list_transform($0, $1)) THEN false WHEN list_count(list_transform($0, $1)) = len($0) THEN true END)"},
-{"transform", 2, "list_transform($0, $1)"},
+    {"sort_array", 2,
+     "(CASE WHEN $1 THEN list_sort($0, 'ASC', 'NULLS FIRST') ELSE list_sort($0, 'DESC', 'NULLS "
+     "LAST') END)"},
+    {"array_sort", 1, "list_sort($0, 'ASC', 'NULLS LAST')"},
+    {"array_distinct", 1, "list_filter($0, lambda item, place: list_position($0, item) = place)"},
+    {"array_join", 2, "array_to_string($0, $1)"},
+    {"array_position", 2,
+     "(CASE WHEN $0 IS NOT NULL AND $1 IS NOT NULL THEN CAST(coalesce(list_position($0, $1), 0) AS "
+     "BIGINT) END)"},
+    {"slice", 3,
+     "(CASE WHEN $1 = 0 OR $2 < 0 THEN error('A slice starts at 1 or -1, and its length is not "
+     "negative') WHEN 0 - $1 > len($0) THEN $0[:0] ELSE $0[$1:][:$2] END)"},
+    {"flatten", 1, "(CASE WHEN list_count($0) = len($0) THEN flatten($0) END)"},
+    {"sequence", 2,
+     "list_transform(generate_series($0, $1, CASE WHEN $0 > $1 THEN -1 ELSE 1 END), lambda item: "
+     "cast_to_type(item, $0))"},
+    {"exists", 2,
+     "(CASE WHEN list_bool_or(list_transform($0, $1)) THEN true WHEN list_count(list_transform($0, "
+     "$1)) = len($0) THEN false END)"},
+    {"forall", 2,
+     "(CASE WHEN NOT list_bool_and(list_transform($0, $1)) THEN false WHEN "
+     "list_count(list_transform($0, $1)) = len($0) THEN true END)"},
+    {"transform", 2, "list_transform($0, $1)"},
     {"filter", 2, "list_filter($0, $1)"},
     {"map_keys", 1},
     {"map_values", 1},
@@ -193,8 +223,9 @@ constexpr auto kFunctions = std::to_array<Function>({
     // Aggregates.
     {"count", 1, "count$($0$)"},
     {"count_if", 1, "count$(CASE WHEN $0 THEN 1 END$)"},
-    {"bit_or", 1, "bit_or$($0$)"}, {"bit_and", 1, "bit_and$($0$)"},
-{"min", 1, "min$($0$)"},
+    {"bit_or", 1, "bit_or$($0$)"},
+    {"bit_and", 1, "bit_and$($0$)"},
+    {"min", 1, "min$($0$)"},
     {"max", 1, "max$($0$)"},
     {"min_by", 2, "arg_min_null$($0, $1$)"},
     {"max_by", 2, "arg_max_null$($0, $1$)"},

@@ -1,7 +1,9 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <string>
 #include <string_view>
-#include <fmt/format.h>
+
 #include "base/text.h"
 #include "engine/duckdb_sql.h"
 #include "engine/rules.h"
@@ -99,7 +101,10 @@ Operand as_number(const Operand& operand, const Operand& other) {
 
 }  // namespace
 
-Translated arithmetic(const RuleInput& input) { const std::string& op = input.call.name; const Operand left = as_number(input.operands[0], input.operands[1]); const Operand right = as_number(input.operands[1], input.operands[0]);
+Translated arithmetic(const RuleInput& input) {
+  const std::string& op = input.call.name;
+  const Operand left = as_number(input.operands[0], input.operands[1]);
+  const Operand right = as_number(input.operands[1], input.operands[0]);
   const auto is_number = [](TypeId id) { return is_numeric(id) || id == TypeId::Void; };
   if (!is_number(left.type.id) || !is_number(right.type.id)) return time_arithmetic(input);
   const bool spark = input.dialect == Dialect::Spark;
@@ -108,7 +113,10 @@ Translated arithmetic(const RuleInput& input) { const std::string& op = input.ca
   if (op == "div" && floating) refuse(input);
   if (op == "div" && wider == TypeId::Decimal) {
     const int scale = std::max(left.type.scale, right.type.scale);
-    const auto whole = [&](const Operand& side) { return format("CAST({} * {} AS HUGEINT)", as(side, decimal_type(kMaxDecimalDigits, scale)), format_decimal(power_of_ten(scale), 0)); };
+    const auto whole = [&](const Operand& side) {
+      return format("CAST({} * {} AS HUGEINT)", as(side, decimal_type(kMaxDecimalDigits, scale)),
+                    format_decimal(power_of_ten(scale), 0));
+    };
     return cast_to(format("{} // {}", whole(left), nonzero(whole(right))), {TypeId::Long});
   }
   if (wider == TypeId::Decimal && !floating) return decimal_arithmetic(op, left, right);
@@ -134,7 +142,10 @@ Translated floor_or_ceiling(const RuleInput& input) {
   if (is_integral(type.id)) return cast_to(input.operands[0].sql, result);
   const bool keeps_type = is_floating(type.id) && input.dialect != Dialect::Spark;
   const bool may_be_nan = is_floating(type.id) && !keeps_type;
- return cast_to(format(fmt::runtime(may_be_nan ? "CASE WHEN isnan({1}) THEN 0 ELSE {0}({1}) END" : "{0}({1})"), input.call.name, input.operands[0].sql), keeps_type ? type : result);
+  return cast_to(format(fmt::runtime(may_be_nan ? "CASE WHEN isnan({1}) THEN 0 ELSE {0}({1}) END"
+                                                : "{0}({1})"),
+                        input.call.name, input.operands[0].sql),
+                 keeps_type ? type : result);
 }
 
 Translated sum_or_average(const RuleInput& input) {
@@ -158,9 +169,11 @@ Translated sum_or_average(const RuleInput& input) {
 
 Translated rounding(const RuleInput& input) {
   const Operand& operand = input.operands[0];
-  const Literal given = input.operands.size() > 1 ? input.operands[1].expr->literal : Literal{{TypeId::Integer}, Int128{0}};
+  const Literal given = input.operands.size() > 1 ? input.operands[1].expr->literal
+                                                  : Literal{{TypeId::Integer}, Int128{0}};
   if (!is_integral(given.type.id) || !given.value || !is_numeric(operand.type.id)) refuse(input);
-  const auto places = static_cast<int>(std::clamp<Int128>(std::get<Int128>(*given.value), -kMaxDecimalDigits, kMaxDecimalDigits));
+  const auto places = static_cast<int>(
+      std::clamp<Int128>(std::get<Int128>(*given.value), -kMaxDecimalDigits, kMaxDecimalDigits));
   DataType type = operand.type;
   std::string sql = format("round({}, {})", operand.sql, places);
   if (type.id == TypeId::Decimal) {
@@ -170,7 +183,11 @@ Translated rounding(const RuleInput& input) {
   } else if (is_floating(type.id) && input.dialect == Dialect::Spark) {
     // Spark rounds the digits that a number prints as, which matters only near a tie.
     const std::string real = as(operand, {TypeId::Double});
-    sql = format("CASE WHEN abs({0}) < 1e15 AND abs(abs({0} * 1e{1}) % 1 - 0.5) < 1e-3 THEN CAST(CAST(round(CAST(deltaic_real_text({0}) AS DECIMAL(38,22)), {1}) AS VARCHAR) AS DOUBLE) ELSE round({0}, {1}) END", real, places);
+    sql = format(
+        "CASE WHEN abs({0}) < 1e15 AND abs(abs({0} * 1e{1}) % 1 - 0.5) < 1e-3 THEN "
+        "CAST(CAST(round(CAST(deltaic_real_text({0}) AS DECIMAL(38,22)), {1}) AS VARCHAR) AS "
+        "DOUBLE) ELSE round({0}, {1}) END",
+        real, places);
   }
   return cast_to(sql, type);
 }

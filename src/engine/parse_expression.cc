@@ -148,7 +148,8 @@ Expr Parser::predicate() {
     for (Expr& part : is_quantified ? std::span(left.args) : std::span(&left, 1)) {
       if (negated) part = make_call("not", std::move(part));
     }
-  } }
+  }
+}
 
 std::optional<Expr> Parser::negatable_test(Expr& operand) {
   if (tokens_.accept("BETWEEN")) {
@@ -170,7 +171,8 @@ std::optional<Expr> Parser::negatable_test(Expr& operand) {
     const std::string op = to_lower(tokens_.take().text);
     if (tokens_.at_any({"ANY", "SOME", "ALL"}) && tokens_.at("(", 1)) {
       Expr tests = make_call(equals_ignoring_case(tokens_.take().text, "all") ? "and" : "or");
-      for (Expr& pattern : expressions_in_parentheses()) tests.args.push_back(make_call(op, operand, std::move(pattern)));
+      for (Expr& pattern : expressions_in_parentheses())
+        tests.args.push_back(make_call(op, operand, std::move(pattern)));
       return tests;
     }
     Expr test = make_call(op, std::move(operand), binary(0));
@@ -232,9 +234,9 @@ Expr Parser::primary() {
   if (tokens_.at_any({"SELECT", "FROM", "WHERE", "AND", "OR", "THEN", "WHEN", "ELSE", "UNION"}))
     tokens_.expected("an expression");
   if (tokens_.peek().kind == Token::Kind::Word && tokens_.at("(", 1)) {
- const Token& first = tokens_.peek();
- return expand_shorthand(located(call(), first));
- }
+    const Token& first = tokens_.peek();
+    return expand_shorthand(located(call(), first));
+  }
   if (tokens_.at_any({"CURRENT_DATE", "CURRENT_TIMESTAMP"}))
     return make_call(to_lower(tokens_.take().text));
   return column_or_star();
@@ -285,10 +287,10 @@ Expr Parser::call() {
     expr.distinct = tokens_.accept("DISTINCT");
     tokens_.accept("ALL");
     expr.args = list_of([&] {
- Expr value = argument();
- if (function == "struct") expr.names.push_back(tokens_.accept("AS") ? name() : "");
- return value;
- });
+      Expr value = argument();
+      if (function == "struct") expr.names.push_back(tokens_.accept("AS") ? name() : "");
+      return value;
+    });
     // The standard's SUBSTRING(text FROM start FOR length).
     while (function.starts_with("substr") && (tokens_.accept("FROM") || tokens_.accept("FOR")))
       expr.args.push_back(expression());
@@ -316,9 +318,11 @@ std::optional<Expr> Parser::call_with_keywords(const std::string& function) {
     return make_call("extract " + to_lower(field.text), expression());
   }
   const bool adds = function == "timestampadd" || function == "dateadd" || function == "date_add";
-  if ((adds || function == "timestampdiff" || function == "datediff" || function == "date_diff") && tokens_.at(",", 1)) {
+  if ((adds || function == "timestampdiff" || function == "datediff" || function == "date_diff") &&
+      tokens_.at(",", 1)) {
     std::vector<Expr> args = expressions();
-    if (args.size() != 3 || args[0].kind != Expr::Kind::Column) return Expr::call(function == "dateadd" ? "date_add" : function, std::move(args));
+    if (args.size() != 3 || args[0].kind != Expr::Kind::Column)
+      return Expr::call(function == "dateadd" ? "date_add" : function, std::move(args));
     args[0] = text(args[0].names[0]);
     return Expr::call(adds ? "timestampadd" : "timestampdiff", std::move(args));
   }

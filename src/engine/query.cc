@@ -15,6 +15,7 @@ namespace deltaic {
 namespace {
 
 constexpr size_t kResultBatchRows = 64 << 10;
+constexpr int64_t kTypicalRowBytes = 256;
 
 /// A DuckDB instance, which takes longer to start than a small query to run.
 struct Database {
@@ -92,7 +93,7 @@ class RunningQuery {
  public:
   explicit RunningQuery(const Settings& settings)
       : lease_(settings), connection_(lease_.connect()) {
-    state_.threads = settings.threads;
+    state_.settings = settings;
   }
 
   RunningQuery(const RunningQuery&) = delete;
@@ -161,7 +162,7 @@ class RunningQuery {
   void execute(const std::string& sql) {
     result_ = nullptr;
     result_ = std::make_unique<duck::ArrowResult>(
-        connection_.Execute(sql, duck::ArrowFormat(kResultBatchRows)));
+        connection_.Execute(sql, duck::ArrowFormat(std::clamp<size_t>(batch_bytes_for(state_.settings) / kTypicalRowBytes, 2048, kResultBatchRows))));
     ArrowSchema exported;
     result_->GetSchema(exported);
     schema_ = unwrap(arrow::ImportSchema(&exported));

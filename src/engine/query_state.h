@@ -43,7 +43,7 @@ class QueryState {
   std::map<const TableName*, size_t> source_numbers;  ///< Valid while the query is translated.
   std::shared_ptr<StringCodes> codes = std::make_shared<StringCodes>();
   Translator* translator = nullptr;  ///< Set while the probes are bound.
-  int threads = 1;
+  Settings settings;
   bool estimates_rows = false;
 
  private:

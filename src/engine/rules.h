@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+
 #include "engine/typed_rules.h"
 
 // The rules that `rule_for` chooses from, and what they share.

@@ -73,7 +73,8 @@ void start(Function::InitGlobalInput& input) {
   const auto& bound = input.GetBindData<Bound>();
   ScanRequest request{.filter = Predicate::all_of(bound.filters),
                       .layout = bound.source->cheapest_layout()};
-  if (request.layout == Layout::Views) request.layout = Layout::Compact;
+  request.batch_bytes = batch_bytes_for(bound.query->settings);
+if (request.layout == Layout::Views) request.layout = Layout::Compact;
   for (size_t i = 0; i < input.GetColumnCount(); ++i)
     request.columns.push_back(input.GetColumnIndex(i));
   bound.query->guard([&] {
@@ -81,7 +82,7 @@ void start(Function::InitGlobalInput& input) {
         to_arrow(select_fields(bound.source->schema(), request.columns), request.layout),
         bound.source->scan(request));
   });
-  input.SetMaxThreads(bound.query->threads);
+  input.SetMaxThreads(bound.query->settings.threads);
 }
 
 void start_thread(Function::InitLocalInput& input) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <string_view>
+
 #include "engine/parser.h"
 
 namespace deltaic {
@@ -15,11 +16,26 @@ struct Shorthand {
 };
 
 constexpr auto kShorthands = std::to_array<Shorthand>({
-    {"boolean", 1, "a::BOOLEAN"}, {"tinyint", 1, "a::TINYINT"}, {"smallint", 1, "a::SMALLINT"}, {"int", 1, "a::INT"}, {"bigint", 1, "a::BIGINT"},
-    {"float", 1, "a::FLOAT"}, {"double", 1, "a::DOUBLE"}, {"string", 1, "a::STRING"}, {"binary", 1, "a::BINARY"}, {"date", 1, "a::DATE"}, {"to_date", 1, "a::DATE"},
-    {"timestamp", 1, "a::TIMESTAMP"}, {"to_timestamp", 1, "a::TIMESTAMP"}, {"to_timestamp_ntz", 1, "a::TIMESTAMP_NTZ"},
-    {"mod", 2, "a % b"}, {"pmod", 2, "if(a % b < 0, (a % b + b) % b, a % b)"}, {"try_divide", 2, "a / nullif(b, 0)"},
-    {"zeroifnull", 1, "coalesce(a, 0)"}, {"nullifzero", 1, "nullif(a, 0)"}, {"base64", 1, "base64_of_bytes(a::BINARY)"},
+    {"boolean", 1, "a::BOOLEAN"},
+    {"tinyint", 1, "a::TINYINT"},
+    {"smallint", 1, "a::SMALLINT"},
+    {"int", 1, "a::INT"},
+    {"bigint", 1, "a::BIGINT"},
+    {"float", 1, "a::FLOAT"},
+    {"double", 1, "a::DOUBLE"},
+    {"string", 1, "a::STRING"},
+    {"binary", 1, "a::BINARY"},
+    {"date", 1, "a::DATE"},
+    {"to_date", 1, "a::DATE"},
+    {"timestamp", 1, "a::TIMESTAMP"},
+    {"to_timestamp", 1, "a::TIMESTAMP"},
+    {"to_timestamp_ntz", 1, "a::TIMESTAMP_NTZ"},
+    {"mod", 2, "a % b"},
+    {"pmod", 2, "if(a % b < 0, (a % b + b) % b, a % b)"},
+    {"try_divide", 2, "a / nullif(b, 0)"},
+    {"zeroifnull", 1, "coalesce(a, 0)"},
+    {"nullifzero", 1, "nullif(a, 0)"},
+    {"base64", 1, "base64_of_bytes(a::BINARY)"},
 });
 
 void substitute(Expr& expr, const Expr& call) {
@@ -42,14 +58,16 @@ size_t node_count(const Expr& expr) {
 
 Expr expand_shorthand(Expr call) {
   constexpr size_t kMostNodes = 100'000;
-  const bool picks = call.name.starts_with("first") || call.name.starts_with("last") || call.name == "any_value";
+  const bool picks =
+      call.name.starts_with("first") || call.name.starts_with("last") || call.name == "any_value";
   if (picks && call.args.size() == 2 && call.args[1].literal.type.id == TypeId::Boolean) {
     call.ignore_nulls = call.args[1].literal.value == Value(Int128{1});
     call.args.pop_back();
   }
   const auto* found = std::ranges::find(kShorthands, call.name, &Shorthand::name);
   if (found == kShorthands.end() || found->arity != call.args.size()) return call;
-  if (node_count(call) > kMostNodes) fail_at(call.line, call.position, "The expression is too complex");
+  if (node_count(call) > kMostNodes)
+    fail_at(call.line, call.position, "The expression is too complex");
   Expr meaning = parse_expression(found->meaning, Dialect::Spark);
   substitute(meaning, call);
   return meaning;

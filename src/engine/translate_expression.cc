@@ -5,9 +5,9 @@
 #include "engine/duckdb_sql.h"
 #include "engine/functions.h"
 #include "engine/lowering.h"
+#include "engine/time_functions.h"
 #include "engine/tokens.h"
 #include "engine/translator.h"
-#include "engine/time_functions.h"
 
 namespace deltaic {
 namespace {
@@ -47,7 +47,7 @@ std::string print_struct(const Expr& call, const std::vector<std::string>& args)
   for (size_t i = 0; i < args.size(); ++i) {
     const Expr& arg = call.args[i];
     std::string name = arg.kind == Expr::Kind::Column ? arg.names.back() : format("col{}", i + 1);
- if (i < call.names.size() && !call.names[i].empty()) name = call.names[i];
+    if (i < call.names.size() && !call.names[i].empty()) name = call.names[i];
     if (named) {
       if (arg.literal.type.id != TypeId::String || !arg.literal.value || ++i == args.size()) {
         fail_at(call.line, call.position, "named_struct takes a name in quotes before each value");
@@ -87,7 +87,8 @@ std::string Translator::print(const Expr& expr) {
       return format("lambda {}: {}", dotted(expr.names), print(expr.args[0]));
     default: {
       const Rule rule = rule_for(expr);
-      std::string sql = rule != nullptr ? print_typed(expr, rule) : print_call(expr, print_arguments(expr));
+      std::string sql =
+          rule != nullptr ? print_typed(expr, rule) : print_call(expr, print_arguments(expr));
       if (sql.size() > kLongestExpression)
         fail_at(expr.line, expr.position, "The expression is too complex");
       return sql;
@@ -132,7 +133,9 @@ std::optional<std::string> Translator::print_special_form(const Expr& call,
     return format("({} LIKE {})", args[0], args[1]);
   }
   if (name == "count" && call.distinct && args.size() > 1) {
-    return "count" + print_aggregate_tail(call, format("CASE WHEN {} IS NOT NULL THEN row({}) END", join(args, " IS NOT NULL AND "), join(args)));
+    return "count" +
+           print_aggregate_tail(call, format("CASE WHEN {} IS NOT NULL THEN row({}) END",
+                                             join(args, " IS NOT NULL AND "), join(args)));
   }
   if (auto sql = print_time_function(call, args)) return sql;
   if (call.window && (name == "first" || name == "last"))
@@ -210,7 +213,9 @@ std::string Translator::print_typed(const Expr& expr, Rule rule) {
   auto operands = probes_[number].operands;
   if (!operands) return "NULL";
   for (size_t i = 0; i < args.size(); ++i) (*operands)[i].sql = std::move(args[i]);
-  return rule({expr, dialect_, *operands, aggregate, [&](const auto& given) { return print_call(expr, given); }}).sql;
+  return rule({expr, dialect_, *operands, aggregate,
+               [&](const auto& given) { return print_call(expr, given); }})
+      .sql;
 }
 
 std::string Translator::resolve(size_t probe, std::vector<Operand> operands) {
@@ -224,8 +229,9 @@ std::string Translator::resolve(size_t probe, std::vector<Operand> operands) {
         "This expression has different types in different places. Give its columns distinct names");
   }
   known = operands;
-  return rule_for(expr)(
-             {expr, dialect_, operands, [](std::string_view, const std::string&) { return ""; }, [](const auto&) { return ""; }})
+  return rule_for(expr)({expr, dialect_, operands,
+                         [](std::string_view, const std::string&) { return ""; },
+                         [](const auto&) { return ""; }})
       .duckdb_type;
 }
 

@@ -1,16 +1,18 @@
 #include "engine/typed_rules.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <string>
 #include <string_view>
 #include <vector>
-#include <fmt/format.h>
+
 #include "base/text.h"
 #include "engine/duckdb_sql.h"
-#include "engine/rules.h"
-#include "protocol/schema.h"
 #include "engine/lowering.h"
+#include "engine/rules.h"
 #include "engine/tokens.h"
+#include "protocol/schema.h"
 
 namespace deltaic {
 
@@ -49,11 +51,15 @@ Rule rule_for(const Expr& expr) {
   };
   if (count == 2 && is({"+", "-", "*", "/", "%", "div"})) return arithmetic;
   if ((count == 1 || count == 2) && is({"round"})) return rounding;
-  if (count >= 1 && is({"coalesce", "ifnull", "nvl", "nvl2", "if", "greatest", "least", "array", "make_array", "case when", "case of"})) return choice;
-  if (count >= 1 && is({"lpad", "rpad", "substring", "substr", "left", "right", "upper", "lower", "replace", "reverse", "hex", "concat_ws"})) return text_function;
+  if (count >= 1 && is({"coalesce", "ifnull", "nvl", "nvl2", "if", "greatest", "least", "array",
+                        "make_array", "case when", "case of"}))
+    return choice;
+  if (count >= 1 && is({"lpad", "rpad", "substring", "substr", "left", "right", "upper", "lower",
+                        "replace", "reverse", "hex", "concat_ws"}))
+    return text_function;
   if (count == 2 && is({"[]", "element_at", "try_element_at", "get"})) return subscript;
-  if (count == 1 &&
-      is({"size", "cardinality", "array_size", "length", "octet_length", "char_length", "character_length"}))
+  if (count == 1 && is({"size", "cardinality", "array_size", "length", "octet_length",
+                        "char_length", "character_length"}))
     return size;
   if (count == 1 && is({"floor", "ceil", "ceiling"})) return floor_or_ceiling;
   if (count == 1 && is({"sum", "avg", "mean"})) return sum_or_average;

@@ -30,8 +30,8 @@ struct RuleInput {
   Dialect dialect;
   std::span<const Operand> operands;
   std::function<std::string(std::string_view, const std::string&)> aggregate;
- /// Prints the call as if it had no rule, with these arguments.
- std::function<std::string(const std::vector<std::string>&)> plain;
+  /// Prints the call as if it had no rule, with these arguments.
+  std::function<std::string(const std::vector<std::string>&)> plain;
 };
 
 using Rule = Translated (*)(const RuleInput&);

@@ -89,8 +89,11 @@ CsvLayout find_csv_layout(const InputFile& file, const FileOptions& options) {
     fail_in(file, static_cast<int64_t>(first.start),
             "the first row has a misplaced quote, or is longer than 1 MB");
   }
-  const auto cells = split(sample.view().substr(first.start, first.end - first.start), best.delimiter);
-  layout.is_padded = cells.size() > 1 && std::all_of(cells.begin() + 1, cells.end(), [](std::string_view cell) { return cell.starts_with(' '); });
+  const auto cells =
+      split(sample.view().substr(first.start, first.end - first.start), best.delimiter);
+  layout.is_padded =
+      cells.size() > 1 && std::all_of(cells.begin() + 1, cells.end(),
+                                      [](std::string_view cell) { return cell.starts_with(' '); });
   for (const std::string& field : first.fields) {
     layout.names.push_back(
         options.header && !field.empty() ? field : fmt::format("_c{}", layout.names.size()));

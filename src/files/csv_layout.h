@@ -7,7 +7,7 @@ namespace deltaic {
 
 struct CsvLayout {
   char delimiter = ',';
- bool is_padded = false;  ///< A space follows each delimiter.
+  bool is_padded = false;          ///< A space follows each delimiter.
   std::vector<std::string> names;  ///< None for a file without rows.
   int64_t data_offset = 0;         ///< Where the rows after the header start.
 };

@@ -24,8 +24,12 @@ class CsvSource final : public Source, public std::enable_shared_from_this<CsvSo
       add_columns(file, layouts_.emplace_back(find_csv_layout(file, options)));
     std::vector<TypeGuess> guesses = guess_types(options);
     // A delimiter at the end of each line makes no column.
-    if (options.header && schema_.size() > 1 && schema_.back().name == fmt::format("_c{}", schema_.size() - 1) && guesses.back().is_empty()) schema_.pop_back();
-    const bool has_commas = std::ranges::any_of(guesses, [](const TypeGuess& guess) { return guess.has_decimal_comma() && !guess.is_text(); });
+    if (options.header && schema_.size() > 1 &&
+        schema_.back().name == fmt::format("_c{}", schema_.size() - 1) && guesses.back().is_empty())
+      schema_.pop_back();
+    const bool has_commas = std::ranges::any_of(guesses, [](const TypeGuess& guess) {
+      return guess.has_decimal_comma() && !guess.is_text();
+    });
     for (size_t column = 0; column < schema_.size(); ++column) {
       Field& field = schema_[column];
       TypeGuess& guess = guesses[column];
@@ -38,7 +42,7 @@ class CsvSource final : public Source, public std::enable_shared_from_this<CsvSo
     }
   }
 
-[[nodiscard]] const Schema& schema() const override { return schema_; }
+  [[nodiscard]] const Schema& schema() const override { return schema_; }
   [[nodiscard]] int64_t estimated_rows() const override { return rows_; }
 
   [[nodiscard]] ScanTasks scan(const ScanRequest& request) const override {
@@ -151,8 +155,13 @@ class CsvSource final : public Source, public std::enable_shared_from_this<CsvSo
       split(block, [&](const Step& step) {
         for (size_t row = 0; row < step.offsets.size(); ++row) {
           const std::string_view text = trim(step.fields[(row * step.width) + position->second]);
-          if (read_moment(text, true).value_or(ParsedTimestamp()).micros == read_moment(text, false).value_or(ParsedTimestamp()).micros) continue;
-          fail_in(files_[block.file], step.offsets[row], fmt::format("{} in column '{}' reads both day first and month first. Choose with --date-order, or date_order in SQL", text, schema_[column].name));
+          if (read_moment(text, true).value_or(ParsedTimestamp()).micros ==
+              read_moment(text, false).value_or(ParsedTimestamp()).micros)
+            continue;
+          fail_in(files_[block.file], step.offsets[row],
+                  fmt::format("{} in column '{}' reads both day first and month first. Choose with "
+                              "--date-order, or date_order in SQL",
+                              text, schema_[column].name));
         }
       });
     };
@@ -166,11 +175,11 @@ class CsvSource final : public Source, public std::enable_shared_from_this<CsvSo
     const Field& field = schema_[column];
     const AppendText append_text = text_appender(field.type.id);
     const TextStyle style = styles_[column];
- const bool is_padded = layouts_[file].is_padded;
+    const bool is_padded = layouts_[file].is_padded;
     for (size_t row = 0; row < step.offsets.size(); ++row) {
       CsvField text = step.fields[(row * step.width) + position->second];
- if (is_padded && text.starts_with(' ')) text = text.size() > 1 ? text.substr(1) : CsvField();
- if (text.data() == nullptr) {
+      if (is_padded && text.starts_with(' ')) text = text.size() > 1 ? text.substr(1) : CsvField();
+      if (text.data() == nullptr) {
         check(builder.AppendNull());
       } else if (!append_text(builder, field.type, text, style)) {
         fail_in(files_[file], step.offsets[row],

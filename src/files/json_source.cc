@@ -19,8 +19,8 @@ constexpr int kMaxDepth = 64;
 constexpr size_t kMaxKeys = 10'000;
 
 TypeGuess settled(TypeGuess guess) {
- guess.settle(false, false);
- return guess;
+  guess.settle(false, false);
+  return guess;
 }
 
 /// What has been seen at one place in the objects.
@@ -70,7 +70,8 @@ struct Shape {
   [[nodiscard]] DataType type(const DataType* known) const {
     if (mixed || kind == json_type::string) return {TypeId::String};
     if (kind == json_type::boolean) return {TypeId::Boolean};
-    if (kind == json_type::number || kind == json_type::null) return type_to_read(settled(number), known);
+    if (kind == json_type::number || kind == json_type::null)
+      return type_to_read(settled(number), known);
     if (kind == json_type::array) {
       const DataType* element =
           known != nullptr && known->id == TypeId::Array ? &known->children[0].type : nullptr;

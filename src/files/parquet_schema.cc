@@ -38,7 +38,7 @@ std::vector<std::string> add_partition_columns(Schema& schema, const std::vector
       TypeGuess& guess = guesses[column - stored.size()];
       guess.add(value && is_null_marker(*value) ? "text" : value.value_or(""), false);
       guess.settle(false, false);
- // Only the log's own spellings are understood as partition values.
+      // Only the log's own spellings are understood as partition values.
       if (value && !parse_value(*value, guess.type())) guess.add("text", false);
       schema[column].type = guess.type();
     }

@@ -44,7 +44,8 @@ bool append_typed(arrow::ArrayBuilder& builder, const DataType& type, std::strin
   } else if constexpr (Id == TypeId::Double) {
     return append<arrow::DoubleBuilder>(builder, with_any_marks(text, style, parse_number<double>));
   } else if constexpr (Id == TypeId::Decimal) {
-    const auto value = with_any_marks(text, style, [&](std::string_view number) { return parse_decimal(number, type.scale); });
+    const auto value = with_any_marks(
+        text, style, [&](std::string_view number) { return parse_decimal(number, type.scale); });
     return value && append<arrow::Decimal128Builder>(
                         builder, std::optional(
                                      arrow::Decimal128(reinterpret_cast<const uint8_t*>(&*value))));

@@ -55,7 +55,8 @@ bool survives_as_double(std::string_view number) {
 
 /// Takes a mark between thousands, which may be a space of any width, and three digits.
 bool skip_group(std::string_view& text, char mark) {
-  for (const std::string_view start : {std::string_view(&mark, 1), std::string_view("\u00A0"), std::string_view("\u202F")}) {
+  for (const std::string_view start :
+       {std::string_view(&mark, 1), std::string_view("\u00A0"), std::string_view("\u202F")}) {
     std::string_view rest = text.substr(text.starts_with(start) ? start.size() : text.size());
     if (skip_digits(rest) != 3) continue;
     text = rest;
@@ -66,7 +67,9 @@ bool skip_group(std::string_view& text, char mark) {
 
 /// Reads 31 Jan 2024, 31-Jan-2024 and January 31, 2024.
 std::optional<ParsedTimestamp> read_named_month(std::string_view text) {
-  constexpr std::array<std::string_view, 12> kMonths = {"january", "february", "march", "april", "may", "june", "july", "august", "september", "october", "november", "december"};
+  constexpr std::array<std::string_view, 12> kMonths = {
+      "january", "february", "march",     "april",   "may",      "june",
+      "july",    "august",   "september", "october", "november", "december"};
   std::array<std::string_view, 3> words;
   for (std::string_view& word : words) {
     word = text.substr(0, text.find_first_of(" ,-"));
@@ -74,10 +77,12 @@ std::optional<ParsedTimestamp> read_named_month(std::string_view text) {
   }
   if (!words[0].empty() && is_digit(words[0][0])) std::swap(words[0], words[1]);
   const std::string name = to_lower(words[0]);
-  const auto* month = std::ranges::find_if(kMonths, [&](std::string_view full) { return name.size() >= 3 && full.starts_with(name); });
+  const auto* month = std::ranges::find_if(
+      kMonths, [&](std::string_view full) { return name.size() >= 3 && full.starts_with(name); });
   const auto day = parse_number<uint8_t>(words[1]);
   const auto year = words[2].size() == 4 ? parse_number<uint16_t>(words[2]) : std::nullopt;
-  const auto days = day && year ? make_date(*year, month - kMonths.begin() + 1, *day) : std::nullopt;
+  const auto days =
+      day && year ? make_date(*year, month - kMonths.begin() + 1, *day) : std::nullopt;
   return days ? parse_time_on(*days, text.empty() ? "0:00" : text) : std::nullopt;
 }
 
@@ -86,7 +91,8 @@ std::optional<ParsedTimestamp> read_named_month(std::string_view text) {
 std::string plain_number(std::string_view text, bool decimal_comma) {
   std::string plain;
   for (const char c : text) {
-    if (c != (decimal_comma ? '.' : ',') && static_cast<unsigned char>(c) < 0x80) plain += c == ',' ? '.' : c;
+    if (c != (decimal_comma ? '.' : ',') && static_cast<unsigned char>(c) < 0x80)
+      plain += c == ',' ? '.' : c;
   }
   return plain;
 }
@@ -107,7 +113,7 @@ std::optional<ParsedTimestamp> read_moment(std::string_view text, bool day_first
       is_digit(text[2]))
     return parse_timestamp(text);
   if (std::ranges::any_of(text.substr(0, 4), is_letter)) return read_named_month(text);
- const std::string_view date = text.substr(0, text.find_first_of(" T"));
+  const std::string_view date = text.substr(0, text.find_first_of(" T"));
   const size_t first_end = date.find_first_of("/.-");
   if (first_end == std::string_view::npos) return std::nullopt;
   auto parts = split(date, date[first_end]);
@@ -174,7 +180,8 @@ unsigned TypeGuess::grouped_kinds(std::string_view text, bool decimal_comma) {
       return kLong | kDecimal | kDouble;
     }
     // Points alone may as well be an address or a version, and commas alone a list.
-    if (!has_fraction && after_whole[0] == mark) seen_ |= mark == ',' ? kCommaOrGroup | kManyGroups : kPointOrGroup | kManyGroups;
+    if (!has_fraction && after_whole[0] == mark)
+      seen_ |= mark == ',' ? kCommaOrGroup | kManyGroups : kPointOrGroup | kManyGroups;
     const unsigned before = seen_;
     const unsigned kinds = number_kinds(plain_number(text, mark == '.'), decimal_comma);
     seen_ = before | (has_fraction ? kFraction | (mark == ',' ? kPoint : kComma) : 0);

@@ -3,11 +3,11 @@
 // Typed values in text, as people write them.
 
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "base/calendar.h"
 #include "deltaic/schema.h"
-#include <string>
 
 namespace deltaic {
 
@@ -71,14 +71,14 @@ class TypeGuess {
     kOrderMatters = 64,
     kTrue = 128,
     kFalse = 256,
- kPointOrGroup = 512,
- kCommaOrGroup = 1024,
- kManyGroups = 2048,
+    kPointOrGroup = 512,
+    kCommaOrGroup = 1024,
+    kManyGroups = 2048,
   };
 
   unsigned number_kinds(std::string_view text, bool decimal_comma);
   unsigned grouped_kinds(std::string_view text, bool decimal_comma);
- unsigned moment_kinds(std::string_view text);
+  unsigned moment_kinds(std::string_view text);
 
   unsigned possible_ = kBoolean | kLong | kDecimal | kDouble | kDayFirst | kMonthFirst;
   unsigned seen_ = 0;

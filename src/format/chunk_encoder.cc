@@ -28,12 +28,12 @@ class ChunkEncoder {
         compressor_(layout),
         use_dictionary_(!Values::kIsBoolean && options_.dictionary_bytes > 0) {}
 
-  void add(const RowSlice& slice) {
+  void add(const ColumnSlice& slice) {
     const auto page_rows = static_cast<size_t>(options_.page_rows);
     for (size_t done = 0; done < slice.rows.count;) {
       const size_t count = std::min({slice.rows.count - done, page_rows - rows_in_page_, step_});
       const size_t before = values_.plain_bytes();
-      values_.gather(shredder_.add(*slice.batch, slice.rows.slice(done, count)));
+      values_.gather(shredder_.add(*slice.column, slice.rows.slice(done, count)));
       // Wide rows get shorter steps, so that a page overshoots its size by little.
       const size_t row_bytes = ((values_.plain_bytes() - before) / count) + 1;
       step_ = std::clamp<size_t>(options_.page_bytes / 4 / row_bytes, 1,
@@ -49,7 +49,8 @@ class ChunkEncoder {
 
   EncodedChunk finish() && {
     if (rows_in_page_ > 0) flush_page();
-    if (std::ranges::any_of(chunk_.pages, &EncodedPage::uses_dictionary)) {
+    if (std::ranges::count(chunk_.pages, parquet::Encoding::RLE_DICTIONARY,
+                           &EncodedPage::encoding) > 0) {
       body_.clear();
       require_text(dictionary_.entries());
       dictionary_.entries().encode_plain(body_);
@@ -67,8 +68,9 @@ class ChunkEncoder {
     values_done_ += values_.size();
     body_.clear();
     shredder_.flush(body_);
-    page.uses_dictionary = use_dictionary_ && values_.size() > 0 && number_values();
-    if (page.uses_dictionary) {
+    const bool uses_dictionary = use_dictionary_ && values_.size() > 0 && number_values();
+    page.encoding = uses_dictionary ? parquet::Encoding::RLE_DICTIONARY : parquet::Encoding::PLAIN;
+    if (uses_dictionary) {
       const unsigned width = std::bit_width(std::max<size_t>(dictionary_.entries().size() - 1, 1));
       body_.push_back(static_cast<uint8_t>(width));
       encode_rle<uint32_t>(numbers_.span(), width, body_);
@@ -76,11 +78,9 @@ class ChunkEncoder {
       require_text(values_);
       values_.encode_plain(body_);
     }
-    page.statistics = page_bounds(page.uses_dictionary);
+    page.statistics = page_bounds(uses_dictionary);
     page.statistics.null_count = static_cast<int64_t>(levels - values_.size());
-    page.bytes =
-        seal(PageHeader::kData, levels,
-             page.uses_dictionary ? parquet::Encoding::RLE_DICTIONARY : parquet::Encoding::PLAIN);
+    page.bytes = seal(PageHeader::kData, levels, page.encoding);
     chunk_.level_count += static_cast<int64_t>(levels);
     chunk_.statistics.merge(page.statistics);
     chunk_.pages.push_back(std::move(page));
@@ -127,7 +127,7 @@ class ChunkEncoder {
     }
   }
 
-  BufferPtr seal(PageHeader::Type type, size_t count, parquet::Encoding::type encoding) {
+  BufferPtr seal(PageHeader::Type type, size_t count, int32_t encoding) {
     PageHeader header{
         .type = type, .value_count = static_cast<int32_t>(count), .encoding = encoding};
     BufferPtr bytes = compressor_.seal(header, body_.span());
@@ -153,11 +153,12 @@ class ChunkEncoder {
 };
 
 template <class Values>
-EncodedChunk encode(const FileLayout& layout, const Leaf& leaf, std::span<const RowSlice> slices) {
+EncodedChunk encode(const FileLayout& layout, const Leaf& leaf,
+                    std::span<const ColumnSlice> slices) {
   size_t rows = 0;
-  for (const RowSlice& slice : slices) rows += slice.rows.count;
+  for (const ColumnSlice& slice : slices) rows += slice.rows.count;
   ChunkEncoder<Values> encoder(layout, leaf, rows);
-  for (const RowSlice& slice : slices) encoder.add(slice);
+  for (const ColumnSlice& slice : slices) encoder.add(slice);
   return std::move(encoder).finish();
 }
 
@@ -191,7 +192,7 @@ auto encoder_for(const DataType& type) {
 }  // namespace
 
 EncodedChunk encode_chunk(const FileLayout& layout, const Leaf& leaf,
-                          std::span<const RowSlice> slices) {
+                          std::span<const ColumnSlice> slices) {
   EncodedChunk chunk = encoder_for(leaf.type())(layout, leaf, slices);
   // Arrow does not hold a decimal to its precision.
   for (const auto& bound : {chunk.statistics.min, chunk.statistics.max}) {

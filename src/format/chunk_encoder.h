@@ -8,7 +8,7 @@ namespace deltaic {
 struct EncodedPage {
   BufferPtr bytes;  ///< Header and body.
   int64_t first_row = 0;
-  bool uses_dictionary = false;
+  int32_t encoding = 0;  ///< A `parquet::Encoding`.
   ColumnStatistics statistics;
 };
 
@@ -18,11 +18,12 @@ struct EncodedChunk {
   std::vector<EncodedPage> pages;
   int64_t level_count = 0;
   int64_t uncompressed_bytes = 0;
+  bool has_page_statistics = true;
   ColumnStatistics statistics;
 };
 
 /// Encodes and compresses a leaf, with a dictionary for as long as one pays.
 EncodedChunk encode_chunk(const FileLayout& layout, const Leaf& leaf,
-                          std::span<const RowSlice> slices);
+                          std::span<const ColumnSlice> slices);
 
 }  // namespace deltaic

@@ -36,6 +36,7 @@ class ParquetFile {
 
   [[nodiscard]] const parquet::FileMetaData& metadata() const;
   [[nodiscard]] parquet::ParquetFileReader& parquet_reader() const;
+  [[nodiscard]] const std::shared_ptr<arrow::io::RandomAccessFile>& bytes() const { return file_; }
   [[nodiscard]] const arrow::FieldVector& fields() const { return fields_; }
 
   /// The Delta types of its columns.

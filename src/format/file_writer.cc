@@ -8,6 +8,7 @@
 
 #include <cmath>
 #include <numeric>
+#include <arrow/record_batch.h>
 
 namespace deltaic {
 namespace {
@@ -96,7 +97,11 @@ EncodedRowGroup encode_row_group(const FileLayout& layout, std::span<const RowSl
   std::ranges::stable_partition(order,
                                 [&](size_t leaf) { return is_bytes(leaves[leaf].type().id); });
   const auto encode = [&](size_t turn) {
-    group.chunks[order[turn]] = encode_chunk(layout, leaves[order[turn]], slices);
+    const Leaf& leaf = leaves[order[turn]];
+    std::vector<ColumnSlice> columns;
+    for (const auto& [batch, rows] : slices)
+      columns.push_back({batch->column_data()[leaf.path[0]].get(), rows});
+    group.chunks[order[turn]] = encode_chunk(layout, leaf, columns);
   };
   const bool small = group.rows * std::ssize(leaves) < kLeastValuesForThreads;
   (small ? ThreadPool::with(1) : pool).for_each(order.size(), encode);
@@ -133,9 +138,10 @@ void ParquetWriter::append(const EncodedRowGroup& group) {
     parquet::OffsetIndexBuilder& offsets = *page_index_->GetOffsetIndexBuilder(leaf);
     for (const EncodedPage& page : chunk.pages) {
       // The bounds of a lone page would only repeat the chunk's.
-      if (chunk.pages.size() > 1) bounds.AddPage(to_parquet(page.statistics, column), {});
+      if (chunk.pages.size() > 1 && chunk.has_page_statistics)
+        bounds.AddPage(to_parquet(page.statistics, column), {});
       offsets.AddPage(position_, static_cast<int32_t>(page.bytes->size()), page.first_row);
-      ++data_pages[page.uses_dictionary ? Encoding::RLE_DICTIONARY : Encoding::PLAIN];
+      ++data_pages[static_cast<Encoding::type>(page.encoding)];
       put(page.bytes);
     }
     bounds.Finish();

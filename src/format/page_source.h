@@ -28,6 +28,9 @@ class PageSource {
   /// Throws at the end of the chunk.
   Page next();
 
+  /// Where the next page starts.
+  [[nodiscard]] int64_t position() const { return position_; }
+
   /// The uncompressed body, followed by `kSlack`.
   BufferPtr load(const Page& page);
 

@@ -73,35 +73,6 @@ bool is_stored_leaf(const FilterColumn& column) {
   return column.stored != nullptr && column.stored->is_leaf() && is_scalar(column.type->id);
 }
 
-/// A column's bounds page by page. Without an index, the chunk counts as one page.
-struct PagedBounds {
-  std::vector<int64_t> first_rows;
-  std::vector<Bounds> bounds;
-  size_t current = 0;
-};
-
-void split_into_pages(parquet::RowGroupPageIndexReader& index, const FilterColumn& column,
-                      const parquet::RowGroupMetaData& group, PagedBounds& out) {
-  const int leaf = column.stored->column_index;
-  const auto values = index.GetColumnIndex(leaf);
-  const auto offsets = values ? index.GetOffsetIndex(leaf) : nullptr;
-  if (!offsets || offsets->page_locations().size() != values->null_pages().size() ||
-      offsets->page_locations().empty()) {
-    return;
-  }
-  const auto physical = group.schema()->Column(leaf)->physical_type();
-  out = {};
-  for (size_t page = 0; page < values->null_pages().size(); ++page) {
-    out.first_rows.push_back(offsets->page_locations()[page].first_row_index);
-    Bounds& bounds = out.bounds.emplace_back();
-    bounds.may_have_values = !values->null_pages()[page];
-    bounds.may_have_nulls = !values->has_null_counts() || values->null_counts()[page] != 0;
-    if (!bounds.may_have_values) continue;
-    bounds.min = decode_bound(values->encoded_min_values()[page], column, physical);
-    bounds.max = decode_bound(values->encoded_max_values()[page], column, physical);
-  }
-}
-
 }  // namespace
 
 std::vector<RowRange> candidate_rows(const ParquetFile& file, int row_group,
@@ -154,6 +125,29 @@ Bounds chunk_bounds(const parquet::RowGroupMetaData& group, const FilterColumn& 
     bounds.may_have_values = statistics->null_count != group.num_rows();
   }
   return bounds;
+}
+
+void split_into_pages(parquet::RowGroupPageIndexReader& index, const FilterColumn& column,
+                      const parquet::RowGroupMetaData& group, PagedBounds& out) {
+  const int leaf = column.stored->column_index;
+  const auto values = index.GetColumnIndex(leaf);
+  const auto offsets = values ? index.GetOffsetIndex(leaf) : nullptr;
+  if (!offsets || offsets->page_locations().size() != values->null_pages().size() ||
+      offsets->page_locations().empty()) {
+    return;
+  }
+  const auto physical = group.schema()->Column(leaf)->physical_type();
+  out = {};
+  if (values->has_null_counts()) out.null_counts = values->null_counts();
+  for (size_t page = 0; page < values->null_pages().size(); ++page) {
+    out.first_rows.push_back(offsets->page_locations()[page].first_row_index);
+    Bounds& bounds = out.bounds.emplace_back();
+    bounds.may_have_values = !values->null_pages()[page];
+    bounds.may_have_nulls = !values->has_null_counts() || values->null_counts()[page] != 0;
+    if (!bounds.may_have_values) continue;
+    bounds.min = decode_bound(values->encoded_min_values()[page], column, physical);
+    bounds.max = decode_bound(values->encoded_max_values()[page], column, physical);
+  }
 }
 
 }  // namespace deltaic

@@ -32,8 +32,7 @@ void Shredder::reject_null(size_t depth) const {
   deltaic::reject_null(name);
 }
 
-LeafValues Shredder::add(const arrow::RecordBatch& batch, const Positions& rows) {
-  const arrow::ArrayData& column = *batch.column_data()[leaf_.path[0]];
+LeafValues Shredder::add(const arrow::ArrayData& column, const Positions& rows) {
   return leaf_.path.size() == 1 ? add_flat(column, rows) : add_nested(column, rows);
 }
 

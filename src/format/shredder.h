@@ -29,6 +29,12 @@ struct RowSlice {
   Positions rows;
 };
 
+/// The same for one top-level column.
+struct ColumnSlice {
+  const arrow::ArrayData* column;
+  Positions rows;
+};
+
 /// The values that some rows have in a leaf, nulls left out.
 struct LeafValues {
   const arrow::ArrayData* array;
@@ -42,7 +48,7 @@ class Shredder {
 
   /// Adds rows to the page, and returns their values, which are valid until the next call.
   /// Throws if a null stands where the schema forbids one.
-  LeafValues add(const arrow::RecordBatch& batch, const Positions& rows);
+  LeafValues add(const arrow::ArrayData& column, const Positions& rows);
 
   /// The number of values and nulls in the page.
   [[nodiscard]] size_t level_count() const { return level_count_; }

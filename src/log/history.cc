@@ -41,6 +41,14 @@ std::string show_time(int64_t millis) {
   return format_timestamp(millis * kMicrosPerMilli, ' ', Fraction::Millis) + " UTC";
 }
 
+int64_t parse_time(std::string_view time) {
+  const auto parsed = parse_timestamp(trim(time));
+  if (!parsed)
+    fail(ErrorCode::InvalidArgument,
+         "'{}' is not a time such as 2024-01-31 or 2024-01-31T12:00:00+01:00", time);
+  return parsed->micros;
+}
+
 int64_t version_at(const Snapshot& latest, int64_t timestamp_millis, bool allow_later) {
   const Timeline timeline(latest);
   const std::vector<int64_t>& versions = timeline.versions;
@@ -96,14 +104,41 @@ std::vector<HistoryEntry> read_history(const Snapshot& snapshot, std::optional<i
 
 SnapshotPtr snapshot_at(const std::shared_ptr<Store>& store, const Settings& settings,
                         std::string_view time, bool allow_later) {
-  const auto parsed = parse_timestamp(trim(time));
-  if (!parsed)
-    fail(ErrorCode::InvalidArgument,
-         "'{}' is not a time such as 2024-01-31 or 2024-01-31T12:00:00+01:00", time);
   const SnapshotPtr latest = Snapshot::load(store, settings);
   const int64_t version =
-      version_at(*latest, floor_divide(parsed->micros, kMicrosPerMilli), allow_later);
+      version_at(*latest, floor_divide(parse_time(time), kMicrosPerMilli), allow_later);
   return version == latest->version() ? latest : Snapshot::load(store, settings, version);
+}
+
+std::vector<int64_t> commit_times(const Snapshot& snapshot, int64_t first) {
+  const Timeline timeline(snapshot);
+  const auto start = std::ranges::lower_bound(timeline.versions, first) - timeline.versions.begin();
+  if (std::ssize(timeline.versions) - start != snapshot.version() - first + 1) {
+    fail(ErrorCode::VersionNotFound,
+         "The log of {} no longer holds every commit from version {} on",
+         snapshot.store()->locate(), first);
+  }
+  std::vector<int64_t> times;
+  for (auto index = static_cast<size_t>(start); index < timeline.versions.size(); ++index) {
+    const int64_t version = timeline.versions[index];
+    times.push_back(
+        index < timeline.file_times.size()
+            ? timeline.file_times[index]
+            : in_commit_timestamp(read_actions(*snapshot.store(), commit_path(version)), version));
+  }
+  return times;
+}
+
+int64_t version_since(const Snapshot& latest, std::string_view time) try {
+  return version_at(latest, floor_divide(parse_time(time) - 1, kMicrosPerMilli), true) + 1;
+} catch (const Error& error) {
+  const Timeline timeline(latest);
+  if (error.code() != ErrorCode::VersionNotFound || timeline.versions.empty()) throw;
+  // Unless the table starts there, changes since that time may have expired.
+  if (timeline.versions.front() > 0 &&
+      commit_times(latest, timeline.versions.front())[0] * kMicrosPerMilli != parse_time(time))
+    throw;
+  return timeline.versions.front();
 }
 
 }  // namespace deltaic

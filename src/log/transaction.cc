@@ -87,14 +87,19 @@ void Transaction::read_everything() {
   reads_all_files_ = true;
 }
 
-void Transaction::remove(const AddFile& file) {
+void Transaction::require_removable() const {
   if (property_flag(base_->definition().properties(), property::kAppendOnly)) {
     fail(ErrorCode::ConstraintViolated,
          "The table is append-only ({}), so no row can be replaced or removed",
          property::kAppendOnly);
   }
+}
+
+void Transaction::remove(const AddFile& file, bool data_change) {
+  if (data_change) require_removable();
   read_file(file);
   actions_.removes.push_back(to_remove(file, now_millis()));
+  actions_.removes.back().data_change = data_change;
 }
 
 CommitOutcome Transaction::commit(const Operation& operation,

@@ -49,7 +49,18 @@ class Transaction {
   void read_everything();
 
   void add(AddFile file) { actions_.adds.push_back(std::move(file)); }
-  void remove(const AddFile& file);
+  void add(ChangeFile file) { actions_.changes.push_back(std::move(file)); }
+  void remove(const AddFile& file, bool data_change = true);
+
+  /// For an operation that found nothing to do: throws if a later commit could change that.
+  void confirm_reads() { catch_up(); }
+
+  /// Throws if the table forbids it.
+  void require_removable() const;
+  [[nodiscard]] bool is_empty() const {
+    return actions_.adds.empty() && actions_.removes.empty() && actions_.transactions.empty() &&
+           actions_.metadata.empty();
+  }
 
   [[nodiscard]] int64_t removed_count() const { return std::ssize(actions_.removes); }
 

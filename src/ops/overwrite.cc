@@ -54,36 +54,6 @@ void overwrite_partitions(const SnapshotPtr& base, const std::vector<AddFile>& w
   });
 }
 
-void overwrite_where(const SnapshotPtr& base, const Expr& condition, Dialect dialect,
-                     FileSet& files, Transaction& transaction) {
-  // The new definition, so that columns added by this write read as null in the old files.
-  const TableDefinition& table = transaction.definition();
-  const Predicate predicate = lower(condition, table.schema);
-  transaction.read_rows(predicate);
-  if (!base) return;
-  const auto scan = [&](std::vector<AddFile> some, std::vector<size_t> columns, const Expr& where) {
-    return filtered_scan(std::make_shared<TableSource>(base->store(), table, std::move(some)),
-                         {.columns = std::move(columns)}, where, dialect, base->settings());
-  };
-  const Expr survives = is_not_true(condition);
-  std::vector<AddFile> mixed;
-  TableSource(base, table)
-      .for_each_candidate(predicate, false, [&](AddFile&& file, bool all_rows_match) {
-        transaction.read_file(file);
-        if (!all_rows_match && !has_rows(scan({file}, {}, condition))) return;
-        transaction.remove(file);
-        if (!all_rows_match && has_rows(scan({file}, {}, survives)))
-          mixed.push_back(std::move(file));
-      });
-  if (mixed.empty()) return;
-  if (property_flag(table.properties(), property::kChangeDataFeed)) {
-    fail(ErrorCode::Unsupported,
-         "Deltaic cannot replace part of a file in a table with the feature 'changeDataFeed'");
-  }
-  BatchStream kept = scan(std::move(mixed), all_columns(table.schema), survives);
-  write_files([&] { return kept.next(); }, files, base->settings());
-}
-
 void require_all_match(const std::shared_ptr<Store>& store, const FileSet& written,
                        const Expr& condition, const WriteOptions& options,
                        const Settings& settings) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// The three ways in which a write replaces rows. Each records in the transaction what it read and
+// The ways in which a write replaces whole files. Each records in the transaction what it read and
 // removed, once the new rows are in their files. `base` is null for a new table.
 
 #include "data/file_set.h"
@@ -14,11 +14,6 @@ void overwrite_everything(const SnapshotPtr& base, Transaction& transaction);
 /// Replaces the partitions that `written` has rows for.
 void overwrite_partitions(const SnapshotPtr& base, const std::vector<AddFile>& written,
                           Transaction& transaction);
-
-/// Removes the rows for which the condition holds. Other rows of their files are copied into
-/// `files`.
-void overwrite_where(const SnapshotPtr& base, const Expr& condition, Dialect dialect,
-                     FileSet& files, Transaction& transaction);
 
 /// Throws unless the condition is true for every row of `written`.
 void require_all_match(const std::shared_ptr<Store>& store, const FileSet& written,

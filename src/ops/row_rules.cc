@@ -113,7 +113,7 @@ Batch RowRules::apply(arrow::ArrayVector columns, int64_t rows) {
           convert(columns[column], field, {.layout = Layout::Offsets}), type, field.name);
   }
   compute(generated_, columns, rows);
-  Batch batch = batch_of(std::move(columns), rows);
+  Batch batch = batch_of(table_.schema, rows, std::move(columns));
   enforce(checks, batch);
   return batch;
 }
@@ -129,7 +129,8 @@ void RowRules::compute(const std::map<size_t, Expr>& expressions, arrow::ArrayVe
     needed.push_back(expr);
   }
   if (absent.empty()) return;
-  const auto values = evaluate_expressions(needed, batch_of(columns, rows), settings_);
+  const auto values =
+      evaluate_expressions(needed, batch_of(table_.schema, rows, columns), settings_);
   for (size_t i = 0; i < absent.size(); ++i)
     columns[absent[i]] = convert(values[i], table_.schema[absent[i]], {});
 }
@@ -176,17 +177,6 @@ ArrayPtr RowRules::next_identities(size_t column, int64_t rows) {
   }
   if (rows > 0) last_identities_[column] = static_cast<int64_t>(next - step);
   return convert(std::make_shared<arrow::Int64Array>(rows, values), field, {});
-}
-
-/// Absent columns are null.
-Batch RowRules::batch_of(arrow::ArrayVector columns, int64_t rows) const {
-  arrow::FieldVector fields;
-  for (ArrayPtr& column : columns) {
-    const Field& field = table_.schema[fields.size()];
-    if (!column) column = convert(std::make_shared<arrow::NullArray>(rows), field, {});
-    fields.push_back(arrow::field(field.name, column->type()));
-  }
-  return arrow::RecordBatch::Make(arrow::schema(std::move(fields)), rows, std::move(columns));
 }
 
 void RowRules::record(Transaction& transaction) const {

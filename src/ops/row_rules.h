@@ -54,7 +54,6 @@ class RowRules {
   void compute(const std::map<size_t, Expr>& expressions, arrow::ArrayVector& columns,
                int64_t rows) const;
   void enforce(const std::vector<Check>& checks, const Batch& batch) const;
-  [[nodiscard]] Batch batch_of(arrow::ArrayVector columns, int64_t rows) const;
 
   const TableDefinition& table_;
   Settings settings_;

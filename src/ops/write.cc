@@ -9,8 +9,10 @@
 #include "base/fail.h"
 #include "base/text.h"
 #include "data/convert.h"
+#include "data/table_source.h"
 #include "data/table_writer.h"
 #include "engine/parser.h"
+#include "ops/change.h"
 #include "ops/overwrite.h"
 #include "ops/row_rules.h"
 #include "protocol/arrow_types.h"
@@ -105,6 +107,21 @@ BatchIterator conformed(BatchStream& data, const Schema& incoming, const Schema&
   };
 }
 
+/// Deletes the rows that `written` replaces.
+std::unique_ptr<RowChange> replace_rows(const SnapshotPtr& base, Transaction& transaction,
+                                        const ChangeRequest& deletion, const FileSet& written,
+                                        const WriteOptions& options) {
+  auto change = std::make_unique<RowChange>(base, transaction, deletion, options, true);
+  if (change->writes_feed()) {
+    const TableSource source(base->store(), written.table(), written.files());
+    BatchStream rows =
+        stream_source(source, {.columns = all_columns(source.schema())}, base->settings());
+    while (const Batch batch = rows.next()) change->writer().add_to_feed("insert", *batch);
+  }
+  change->finish();
+  return change;
+}
+
 Operation describe(const WriteIntent& intent, const WriteOptions& options,
                    const TableDefinition& table, const WriteResult& result, int64_t bytes) {
   Operation operation{intent.operation,
@@ -151,9 +168,17 @@ WriteResult write_rows(const std::shared_ptr<Store>& store, const SnapshotPtr& b
               settings);
   rules.record(transaction);
   WriteResult result{.rows_written = files.rows()};
+  ChangeRequest deletion;
+  std::unique_ptr<RowChange> replaced;
   if (condition) {
     require_all_match(store, files, *condition, options, settings);
-    overwrite_where(base, *condition, options.dialect, files, transaction);
+    deletion = {.operation = "DELETE",
+                .condition = condition,
+                .condition_text = options.replace_where.value_or(""),
+                .clauses = {{.action = MergeClause::Action::Delete}},
+                .target_alias = "deltaic target"};
+    if (!base) transaction.read_everything();
+    if (base) replaced = replace_rows(base, transaction, deletion, files, options);
   } else if (options.dynamic_partition_overwrite) {
     overwrite_partitions(base, files.files(), transaction);
   }
@@ -166,8 +191,10 @@ WriteResult write_rows(const std::shared_ptr<Store>& store, const SnapshotPtr& b
   }
   result.files_removed = transaction.removed_count();
   const auto operation = describe(intent, options, table, result, bytes);
-  const CommitOutcome outcome =
-      transaction.commit(operation, [&](bool needed) { files.keep(needed); });
+  const CommitOutcome outcome = transaction.commit(operation, [&](bool needed) {
+    files.keep(needed);
+    if (replaced) replaced->writer().keep_files(needed);
+  });
   if (!outcome.committed) result = {};
   result.version = outcome.version;
   result.committed = outcome.committed;

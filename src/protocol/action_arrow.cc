@@ -249,6 +249,7 @@ Batch actions_to_batch(const Actions& actions, const TableDefinition& table) {
   arrow::ArrayVector columns;
   size_t next = 0;
   for_each_member<Actions>([&]<class M>(const M& member, size_t) {
+    if (member.name == "cdc") return;
     if (!v2 && (member.name == "sidecar" || member.name == "checkpointMetadata")) return;
     std::vector<const typename M::Type::value_type*> rows(total);
     for (const auto& action : actions.*member.pointer) rows[next++] = &action;

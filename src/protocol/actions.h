@@ -23,6 +23,14 @@ struct RemoveFile {
   std::optional<int64_t> default_row_commit_version;
 };
 
+/// A file of the change feed.
+struct ChangeFile {
+  std::string path;
+  NullableMap partition_values;
+  int64_t size = 0;
+  bool data_change = false;
+};
+
 struct DomainMetadata {
   std::string domain;
   std::string configuration;
@@ -50,6 +58,7 @@ struct Actions {
   std::vector<RemoveFile> removes;
   std::vector<AddFile> adds;
   std::vector<Sidecar> sidecars;
+  std::vector<ChangeFile> changes;
 };
 
 /// The tombstone of a live file.
@@ -138,6 +147,14 @@ inline constexpr auto kMembers<RemoveFile> = std::tuple{
 };
 
 template <>
+inline constexpr auto kMembers<ChangeFile> = std::tuple{
+    Member{"path", &ChangeFile::path, true},
+    Member{"partitionValues", &ChangeFile::partition_values},
+    Member{"size", &ChangeFile::size},
+    Member{"dataChange", &ChangeFile::data_change},
+};
+
+template <>
 inline constexpr auto kMembers<AppTransaction> = std::tuple{
     Member{"appId", &AppTransaction::app_id, true},
     Member{"version", &AppTransaction::version, true},
@@ -172,6 +189,7 @@ inline constexpr auto kMembers<Actions> = std::tuple{
     Member{"domainMetadata", &Actions::domains},
     Member{"sidecar", &Actions::sidecars},
     Member{"remove", &Actions::removes},
+    Member{"cdc", &Actions::changes},
     Member{"add", &Actions::adds},
 };
 

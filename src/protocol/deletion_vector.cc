@@ -119,4 +119,50 @@ std::vector<uint32_t> DeletedRows::within(int64_t first, int64_t count) const {
   return result;
 }
 
+std::string new_vector_file() {
+  std::string hex = new_uuid();
+  std::erase(hex, '-');
+  std::string id(kEncodedUuidLength, '0');
+  for (size_t group = 0; group < 4; ++group) {
+    uint32_t value = 0;
+    std::from_chars(&hex[8 * group], &hex[8 * (group + 1)], value, 16);
+    for (size_t digit = 5; digit-- > 0; value /= 85) id[(5 * group) + digit] = kZ85[value % 85];
+  }
+  return id;
+}
+
+DeletedRows::DeletedRows() : bitmap_(std::make_unique<Bitmap>()) {
+  bitmap_->rows.reset(roaring::api::roaring64_bitmap_create());
+}
+
+int64_t DeletedRows::size() const {
+  return static_cast<int64_t>(roaring::api::roaring64_bitmap_get_cardinality(bitmap_->rows.get()));
+}
+
+void DeletedRows::add(int64_t first, std::span<const uint32_t> rows) {
+  roaring::api::roaring64_bulk_context_t context{};
+  for (const uint32_t row : rows)
+    roaring::api::roaring64_bitmap_add_bulk(bitmap_->rows.get(), &context, first + row);
+}
+
+DeletionVector DeletedRows::store(const std::string& file_id, std::string& content) {
+  using namespace roaring::api;
+  constexpr char kFileVersion = 1;
+  const auto append = [&](uint32_t word) {
+    content.append(reinterpret_cast<const char*>(&word), sizeof(word));
+  };
+  roaring64_bitmap_run_optimize(bitmap_->rows.get());
+  const size_t bytes = 4 + roaring64_bitmap_portable_size_in_bytes(bitmap_->rows.get());
+  if (content.empty()) content += kFileVersion;
+  const size_t offset = content.size();
+  if (!std::in_range<int32_t>(offset + bytes))
+    fail(ErrorCode::Unsupported, "The deletion vectors exceed 2 GB");
+  append(__builtin_bswap32(bytes));
+  append(kPortableMagic);
+  content.resize(offset + 4 + bytes);
+  roaring64_bitmap_portable_serialize(bitmap_->rows.get(), &content[offset + 8]);
+  append(__builtin_bswap32(arrow::internal::crc32(0, &content[offset + 4], bytes)));
+  return {"u", file_id, static_cast<int32_t>(offset), static_cast<int32_t>(bytes), size()};
+}
+
 }  // namespace deltaic

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -18,17 +19,27 @@ struct VectorLocation {
 /// Nothing for an inline vector.
 std::optional<VectorLocation> locate(const DeletionVector& vector);
 
+/// The id of a new file of vectors.
+std::string new_vector_file();
+
 /// The positions of a file's deleted rows.
 class DeletedRows {
  public:
   /// `stored` is the bytes at the vector's location, and is ignored for an inline vector.
   DeletedRows(const DeletionVector& vector, std::string_view stored);
+  DeletedRows();
   ~DeletedRows();
   DeletedRows(const DeletedRows&) = delete;
   DeletedRows& operator=(const DeletedRows&) = delete;
 
   /// The deleted positions from `first` to `first + count - 1`, ascending, less `first`.
   [[nodiscard]] std::vector<uint32_t> within(int64_t first, int64_t count) const;
+
+  [[nodiscard]] int64_t size() const;
+  void add(int64_t first, std::span<const uint32_t> rows);
+
+  /// Appends the vector to the content of the file that `new_vector_file` named, and describes it.
+  DeletionVector store(const std::string& file_id, std::string& content);
 
  private:
   struct Bitmap;

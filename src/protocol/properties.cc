@@ -53,6 +53,8 @@ constexpr auto kDefinitions = std::to_array<Definition>({
     {property::kMinReaderVersion, Kind::Positive},
     {property::kMinWriterVersion, Kind::Positive},
     {property::kRandomPrefixLength, Kind::Positive, "2"},
+    {property::kRowIdColumn, Kind::Text},
+    {property::kRowVersionColumn, Kind::Text},
     {property::kStatsColumns, Kind::Text},
     {property::kTargetFileSize, Kind::Size, "128MB"},
     {property::kTransactionRetention, Kind::Duration},
@@ -158,7 +160,8 @@ Properties validated_properties(const Properties& properties) {
 }
 
 bool is_bookkeeping(std::string_view key) {
-  return key == property::kMaxColumnId || key == property::kInCommitTimestampsSince ||
+  return key == property::kMaxColumnId || key == property::kRowIdColumn ||
+         key == property::kRowVersionColumn || key == property::kInCommitTimestampsSince ||
          key == property::kInCommitTimestampsVersion;
 }
 

@@ -6,6 +6,7 @@
 #include "base/fail.h"
 #include "base/json.h"
 #include "base/text.h"
+#include "protocol/extra_columns.h"
 #include "protocol/features.h"
 #include "protocol/properties.h"
 
@@ -118,6 +119,11 @@ TableDefinition define_table(const Protocol& protocol, Metadata metadata, Schema
     map_new_columns(root, max_id);
     schema = std::move(root.children);
     properties[property::kMaxColumnId] = std::to_string(max_id);
+  }
+  for (const char* name : {kChangeTypeColumn, kCommitVersionColumn, kCommitTimestampColumn}) {
+    if (!property_flag(properties, property::kChangeDataFeed) || !find_field(schema, name))
+      continue;
+    fail(ErrorCode::SchemaMismatch, "A table with a change feed cannot have a column '{}'", name);
   }
   metadata.schema_json = schema_to_json(schema);
   Protocol required = required_protocol(protocol, properties, schema);

@@ -6,6 +6,7 @@
 #include "base/calendar.h"
 #include "base/json.h"
 #include "base/json_parser.h"
+#include "protocol/extra_columns.h"
 #include "protocol/properties.h"
 
 namespace deltaic {
@@ -157,7 +158,8 @@ void ColumnStatistics::merge(const ColumnStatistics& other) {
 std::vector<ColumnPath> indexed_columns(const TableDefinition& table) {
   std::vector<ColumnPath> leaves;
   for (const size_t column : table.data_columns()) {
-    collect_leaves(table.schema[column], {column}, leaves);
+    if (role_of(table.schema[column]) == Role::Own)
+      collect_leaves(table.schema[column], {column}, leaves);
   }
   if (const auto list = property_text(table.properties(), property::kStatsColumns); !list.empty()) {
     const auto names = parse_column_list(list);
@@ -225,6 +227,10 @@ StatisticsReader::StatisticsReader(const Schema& physical, std::span<const Colum
 }
 
 StatisticsReader::~StatisticsReader() = default;
+
+std::optional<int64_t> logged_row_count(const AddFile& file) {
+  return StatisticsReader({}, {}).read(file).rows;
+}
 
 const FileStatistics& StatisticsReader::read(const AddFile& file) {
   FileStatistics& out = state_->statistics;

@@ -56,4 +56,7 @@ class StatisticsReader {
   std::unique_ptr<State> state_;
 };
 
+/// Deleted rows included.
+std::optional<int64_t> logged_row_count(const AddFile& file);
+
 }  // namespace deltaic

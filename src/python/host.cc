@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/interrupt.h"
+#include "base/thread_pool.h"
 #include "deltaic/error.h"
 #include "engine/duckdb_loader.h"
 
@@ -107,6 +108,7 @@ Unlocked::~Unlocked() {
 void connect_to_host() {
   nb::register_exception_translator(translate);
   set_interrupt_test(is_interrupted);
+  Py_AtExit(quiesce_pools);
   set_duckdb_locator(locate_duckdb);
 }
 

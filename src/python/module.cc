@@ -16,6 +16,7 @@
 #include "deltaic/deltaic.h"
 #include "protocol/arrow_types.h"
 #include "protocol/schema.h"
+#include "python/bindings.h"
 #include "python/capsules.h"
 
 namespace deltaic::python {
@@ -124,8 +125,9 @@ void bind_arrow(nb::module_& module) {
 }
 
 void bind_table(nb::module_& module) {
-  nb::class_<Table>(module, "Table")
-      .def_static("open", Table::open, nb::arg(), nb::arg().none(), nb::arg(), WithoutGil())
+  nb::class_<Table> table(module, "Table");
+  bind_changes(module, table);
+  table.def_static("open", Table::open, nb::arg(), nb::arg().none(), nb::arg(), WithoutGil())
       .def_static("exists", Table::exists, WithoutGil())
       .def("at_version", &Table::at_version, nb::arg().none(), WithoutGil())
       .def("at_time", &Table::at_time, WithoutGil())

@@ -2,6 +2,7 @@
 #include <arrow/array.h>
 #include <arrow/array/util.h>
 #include <arrow/record_batch.h>
+#include <arrow/scalar.h>
 
 #include <algorithm>
 #include <memory>
@@ -12,38 +13,14 @@
 #include "base/fail.h"
 #include "base/json.h"
 #include "base/text.h"
+#include "data/convert.h"
 #include "engine/evaluate.h"
 #include "ops/row_rules.h"
 #include "protocol/arrow_types.h"
 #include "sql/statements.h"
-#include <arrow/scalar.h>
 
 namespace deltaic {
 namespace {
-
-/// The type with the names that `target` has at the same positions, unless it has those names.
-ArrowType named_like(const ArrowType& type, const DataType& target) {
-  if (type->id() == arrow::Type::LIST && target.id == TypeId::Array) {
-    return arrow::list(
-        type->field(0)->WithType(named_like(type->field(0)->type(), target.children[0].type)));
-  }
-  if (type->id() == arrow::Type::MAP && target.id == TypeId::Map) {
-    const auto& map = static_cast<const arrow::MapType&>(*type);
-    return arrow::map(map.key_type(), named_like(map.item_type(), target.children[1].type));
-  }
-  if (type->id() != arrow::Type::STRUCT || type->num_fields() != std::ssize(target.children))
-    return type;
-  arrow::FieldVector fields = type->fields();
-  const bool by_name = std::ranges::all_of(fields, [&](const auto& field) {
-    return find_field(target.children, field->name()).has_value();
-  });
-  for (size_t i = 0; i < fields.size(); ++i) {
-    const Field& match =
-        target.children[by_name ? require_field(target.children, fields[i]->name()) : i];
-    fields[i] = arrow::field(match.name, named_like(fields[i]->type(), match.type));
-  }
-  return arrow::struct_(fields);
-}
 
 bool is_default(const Expr& expr) {
   return expr.kind == Expr::Kind::Column && expr.names.size() == 1 &&

@@ -8,6 +8,7 @@
 #include "base/fail.h"
 #include "base/json.h"
 #include "base/text.h"
+#include "data/change_feed.h"
 #include "data/memory_source.h"
 #include "files/sources.h"
 #include "log/history.h"
@@ -151,6 +152,17 @@ Batch history_rows(const Snapshot& snapshot, std::optional<int64_t> limit) {
 }
 
 SourcePtr report(Execution& run, const TableName& table) {
+  if (table.report == TableName::Report::Changes) {
+    FeedRange range;
+    for (const Literal& end : table.range) {
+      const std::string text = format_value(end.value.value_or(""), end.type);
+      const bool is_first = &end == table.range.data();
+      if (is_integral(end.type.id))
+        (is_first ? range.first_version : range.last_version) = parse_number<int64_t>(text);
+      if (!is_integral(end.type.id)) (is_first ? range.first_time : range.last_time) = text;
+    }
+    return open_change_feed(run.store(table.parts), range, run.session.settings);
+  }
   if (table.report == TableName::Report::History) {
     const auto limit =
         table.options.contains("limit")

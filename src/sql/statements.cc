@@ -30,7 +30,7 @@ Statement parse_query_statement(Parser& parser) {
 
 Statement parse_statement(Parser& parser) {
   for (const auto parse : {parse_query_statement, parse_create_table, parse_insert,
-                           parse_names_statement, parse_show}) {
+                           parse_change_rows, parse_names_statement, parse_show}) {
     if (Statement statement = parse(parser)) return statement;
   }
   parser.tokens().expected("a statement that is supported");

@@ -17,6 +17,7 @@ using Statement = std::function<BatchStream(Execution&)>;
 
 Statement parse_create_table(Parser& parser);
 Statement parse_insert(Parser& parser);
+Statement parse_change_rows(Parser& parser);
 Statement parse_names_statement(Parser& parser);
 Statement parse_show(Parser& parser);
 

@@ -2,10 +2,10 @@ from pathlib import Path
 
 import pyarrow as pa
 import pytest
-from support import tuples
 
 import deltaic
 from deltaic.exceptions import DeltaError
+from support import tuples
 
 TABLE = """
     CREATE TABLE delta.`{}` USING delta AS SELECT * FROM VALUES
@@ -59,4 +59,6 @@ def test_deltaic_means_what_spark_does(spark, lake, case):
         with pytest.raises(DeltaError):
             lake.sql(sql).read_all()
     else:
-        assert outcome(lake.sql(sql).to_pyarrow_table(), is_query) == outcome(frame.toArrow(), is_query)
+        assert outcome(lake.sql(sql).to_pyarrow_table(), is_query) == outcome(
+            frame.toArrow(), is_query
+        )

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pyarrow as pa
 import pytest
-from support import append, cli, edit_actions, files_of, python_command, tuples, values
 
 import deltaic
 from deltaic.exceptions import DeltaError, TableNotFoundError
+from support import append, cli, edit_actions, files_of, python_command, tuples, values
 
 
 def names(lake, statement="SHOW TABLES"):
@@ -42,7 +42,9 @@ def test_catalogs_and_schemas(lake):
 
 
 def test_a_drop_deletes_only_a_managed_tables_files(lake, path):
-    lake.sql(f"CREATE TABLE own AS SELECT 1 AS n; CREATE TABLE other LOCATION '{path}' AS SELECT 2 AS n")
+    lake.sql(
+        f"CREATE TABLE own AS SELECT 1 AS n; CREATE TABLE other LOCATION '{path}' AS SELECT 2 AS n"
+    )
     own, before = folder_of(lake, "own"), files_of(path)
     append(own / "guest", {"n": [3]})
     (own / "link").symlink_to(path)
@@ -101,7 +103,9 @@ def test_a_moved_warehouse_opens(lake):
 def test_a_later_format_is_refused(lake):
     lake.sql("CREATE TABLE t (n INT)")
     later = {"deltaic.catalog.formatVersion": "2"}
-    edit_actions("warehouse/_catalog", 0, "metaData", lambda action: action.update(configuration=later))
+    edit_actions(
+        "warehouse/_catalog", 0, "metaData", lambda action: action.update(configuration=later)
+    )
     with pytest.raises(DeltaError, match="format 2"):
         names(lake)
 
@@ -125,7 +129,9 @@ def test_processes_share_a_warehouse(lake):
                 assert "already exists" in str(error), error
         print(won)
     """
-    workers = [subprocess.Popen(python_command(code, me), stdout=subprocess.PIPE) for me in range(4)]
+    workers = [
+        subprocess.Popen(python_command(code, me), stdout=subprocess.PIPE) for me in range(4)
+    ]
     wins = [json.loads(worker.communicate(timeout=120)[0]) for worker in workers]
     for i in range(8):
         assert tuples(lake.table(f"only{i}").scan()) == [(me,) for me in range(4) if i in wins[me]]

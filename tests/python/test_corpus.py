@@ -18,5 +18,6 @@ CORPUS = Path(os.environ.get("DELTAIC_CORPUS", ROOT.parent / "shared/conformance
 def test_every_check_passes():
     command = [sys.executable, CORPUS / "check.py", CORPUS / "cases"]
     command += ["--read", "deltaic read {table} --version {version} -o {out}"]
+    command += ["--changes", "deltaic changes {table} --from {start} --to {end} -o {out}"]
     result = subprocess.run(command, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr

@@ -6,11 +6,11 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from support import cli, files_of, peer_rows, rows, tuples, values
 
 import deltaic
 from deltaic import DeltaTable, convert_to_deltalake
 from deltaic.exceptions import DeltaError
+from support import cli, files_of, peer_rows, rows, tuples, values
 
 CLEAN = "name,price,day,paid\nZoë,1.5,2024-01-31,true\nBo,20.25,2024-02-01,false\n"
 ROWS = [("Zoë", 1.5, date(2024, 1, 31), True), ("Bo", 20.25, date(2024, 2, 1), False)]
@@ -130,7 +130,10 @@ def write_parquet(file, columns):
 
 def test_conversion_rewrites_nothing(path):
     moment = datetime(2032, 2, 29, 12, 0, 0, 125000, UTC)
-    write_parquet(path / "site=a%3Ab/year=2032/a.parquet", {"t": pa.array([moment], pa.timestamp("ms", "UTC"))})
+    write_parquet(
+        path / "site=a%3Ab/year=2032/a.parquet",
+        {"t": pa.array([moment], pa.timestamp("ms", "UTC"))},
+    )
     write_parquet(path / "site=__HIVE_DEFAULT_PARTITION__/year=7/b", {"x": [2.0, float("nan")]})
     (path / "_SUCCESS").touch()
     before = {file: file.read_bytes() for file in files_of(path)}

@@ -4,6 +4,7 @@ import select
 import time
 
 import pytest
+
 from support import cli
 
 
@@ -47,7 +48,9 @@ def test_statements_span_lines_and_names_complete(terminal):
 
 
 def test_ctrl_c_cancels_a_query_or_a_line(terminal):
-    terminal.type("SELECT sum(a.id * b.id % 7) FROM range(9999999) a, range(9999999) b;\n", "Reading")
+    terminal.type(
+        "SELECT sum(a.id * b.id % 7) FROM range(9999999) a, range(9999999) b;\n", "Reading"
+    )
     terminal.type("\x03", "Cancelled", "deltaic> ")
     terminal.type("SELECT 'half", "half")
     time.sleep(0.2)

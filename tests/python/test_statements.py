@@ -4,10 +4,10 @@ from decimal import Decimal
 
 import pyarrow as pa
 import pytest
-from support import append, commit, definition, tuples
 
 from deltaic import DeltaTable, Field, Schema
 from deltaic.exceptions import DeltaError
+from support import append, commit, definition, tuples
 
 
 def select(lake, table="t"):
@@ -27,10 +27,14 @@ def test_show_create_table_and_like_reproduce_a_table(lake):
     shown = [tuples(lake.sql(f"SHOW CREATE TABLE {name}"))[0][0] for name in ("t", "copy")]
     lake.sql("DROP TABLE t")
     lake.sql(shown[0])
-    assert tuples(lake.sql("SHOW CREATE TABLE t"))[0][0] == shown[0] == shown[1].replace(".copy", ".t")
+    assert (
+        tuples(lake.sql("SHOW CREATE TABLE t"))[0][0] == shown[0] == shown[1].replace(".copy", ".t")
+    )
     assert tuples(lake.sql("SHOW TBLPROPERTIES t ('owner')")) == [("owner", "me")]
     described = tuples(lake.sql("DESCRIBE EXTENDED t"))
-    assert {("d", "int", "it's"), ("j", "varchar(3)", None), ("Type", "MANAGED", "")} <= set(described)
+    assert {("d", "int", "it's"), ("j", "varchar(3)", None), ("Type", "MANAGED", "")} <= set(
+        described
+    )
 
 
 def test_null_goes_into_every_type(lake):
@@ -95,7 +99,9 @@ def test_values_take_their_columns_types(lake):
     ],
 )
 def test_a_bad_statement_changes_nothing(lake, statement, message):
-    lake.sql("CREATE TABLE t (n INT NOT NULL, s VARCHAR(3), CONSTRAINT positive CHECK (nvl(n, 1) > 0))")
+    lake.sql(
+        "CREATE TABLE t (n INT NOT NULL, s VARCHAR(3), CONSTRAINT positive CHECK (nvl(n, 1) > 0))"
+    )
     with pytest.raises(DeltaError, match=message):
         lake.sql(statement)
     assert (lake.table("t").version(), len(tuples(lake.sql("SHOW TABLES")))) == (0, 1)
@@ -112,7 +118,9 @@ def test_generated_columns(lake):
     builder = lake.create_table("t").add_column("c1", "INT", nullable=False)
     builder.add_column("c2", "INT", generated_always_as="c1 + 1").partitioned_by("c1").execute()
     lake.write(pa.table({"c1": [1]}), "t", mode="append")
-    lake.sql("INSERT INTO t VALUES (2); INSERT INTO t VALUES (3, 4); INSERT INTO t VALUES (4, DEFAULT)")
+    lake.sql(
+        "INSERT INTO t VALUES (2); INSERT INTO t VALUES (3, 4); INSERT INTO t VALUES (4, DEFAULT)"
+    )
     with pytest.raises(DeltaError, match="generated column 'c2'"):
         lake.sql("INSERT INTO t VALUES (5, 5)")
     assert select(lake) == [(n, n + 1) for n in range(1, 5)]
@@ -134,15 +142,26 @@ def test_generated_partitions_are_pruned_by_their_source(lake, parts):
         TBLPROPERTIES ('delta.dataSkippingNumIndexedCols' = 0);
         INSERT INTO t (ts) VALUES ('2023-12-31 23:59:59.999999'), ('2024-01-01'), ('2024-01-02 12:00')
     """)
-    for where, files in (("ts = '2024-01-01'", 1), ("ts > '2023-12-31 23:00'", 3), ("ts < '2024-01-01'", 1)):
+    for where, files in (
+        ("ts = '2024-01-01'", 1),
+        ("ts > '2023-12-31 23:00'", 3),
+        ("ts < '2024-01-01'", 1),
+    ):
         query = f"SELECT count(*) FROM t WHERE {where}"
-        assert f"{files} of 3 files read, {3 - files} skipped" in tuples(lake.sql(f"EXPLAIN {query}"))[0][0]
+        assert (
+            f"{files} of 3 files read, {3 - files} skipped"
+            in tuples(lake.sql(f"EXPLAIN {query}"))[0][0]
+        )
         assert tuples(lake.sql(query)) == [(files,)]
 
 
 @pytest.mark.parametrize("sql", ['"n" > 0', "n > (SELECT 1)", "reflect('x', 'y') = n"])
 def test_a_stored_expression_that_cannot_be_trusted_stops_writes(path, sql):
-    commit(path, 0, *definition({"n": "long"}, [], ["checkConstraints"], (), {"delta.constraints.c": sql}))
+    commit(
+        path,
+        0,
+        *definition({"n": "long"}, [], ["checkConstraints"], (), {"delta.constraints.c": sql}),
+    )
     with pytest.raises(DeltaError, match=r"cannot evaluate|not supported"):
         append(path, {"n": [1]})
 

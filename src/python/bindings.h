@@ -1,0 +1,10 @@
+#pragma once
+
+#include "deltaic/table.h"
+#include "python/host.h"
+
+namespace deltaic::python {
+
+void bind_changes(nb::module_& module, nb::class_<Table>& table);
+
+}  // namespace deltaic::python
