@@ -2,40 +2,57 @@
 
 #include "base/vectorize.h"
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 namespace deltaic {
 
+namespace {
+
+/// A bit for each of 64 bytes that is one of the four characters.
+uint64_t marks_of(const char* text, std::array<char, 4> wanted) {
+  uint64_t marks = 0;
+#ifdef __SSE2__
+  for (unsigned at = 0; at < 64; at += 16) {
+    const auto bytes = load<__m128i>(text + at);
+    __m128i found = _mm_setzero_si128();
+    for (const char c : wanted) found = _mm_or_si128(found, _mm_cmpeq_epi8(bytes, _mm_set1_epi8(c)));
+    marks |= static_cast<uint64_t>(_mm_movemask_epi8(found)) << at;
+  }
+#else
+  for (unsigned at = 0; at < 64; ++at) marks |= static_cast<uint64_t>(std::ranges::count(wanted, text[at]) > 0) << at;
+#endif
+  return marks;
+}
+
+}  // namespace
+
+inline const char* Marks::next() {
+  while (bits_ == 0) bits_ = marks_of(window_ += 64, wanted_);
+  return window_ + std::countr_zero(std::exchange(bits_, bits_ & (bits_ - 1)));
+}
+
 CsvRows::CsvRows(TextBlock& block, char delimiter, size_t start)
-    : begin_(block.text.data()),
-      row_(begin_ + start),
-      at_(row_),
-      end_(begin_ + block.text.size()),
-      delimiter_(delimiter) {
+    : begin_(block.text.data()), row_(begin_ + start), at_(row_), end_(begin_ + block.text.size()), delimiter_(delimiter), marks_(at_, {delimiter, '"', '\n', '\r'}) {
   // In the slack, it stops every search.
   *end_ = '\n';
 }
 
-char* CsvRows::field_end(char* from) const {
-  constexpr uint64_t kOnes = 0x0101010101010101;
-  // The lowest byte of `word` that is `c` gets its top bit set.
-  const auto find = [](uint64_t word, char c) {
-    const uint64_t difference = word ^ (kOnes * static_cast<uint8_t>(c));
-    return (difference - kOnes) & ~difference & (kOnes << 7U);
-  };
-  for (;; from += 8) {
-    const auto word = load<uint64_t>(from);
-    if (const uint64_t found = find(word, delimiter_) | find(word, '\n') | find(word, '\r');
-        found != 0) {
-      return from + (std::countr_zero(found) / 8);
-    }
-  }
+inline char* CsvRows::field_end() {
+  const char* mark = marks_.next();
+  while (*mark == '"') mark = marks_.next();
+  return begin_ + (mark - begin_);
 }
 
-CsvField CsvRows::quoted_field() {
+inline CsvField CsvRows::quoted_field() {
+  marks_.next();
   char* const start = ++at_;
   char* out = start;
   while (true) {
-    auto* quote = static_cast<char*>(std::memchr(at_, '"', end_ - at_));
-    if (quote == nullptr) {
+    const char* quote = marks_.next();
+    while (*quote != '"' && quote < end_) quote = marks_.next();
+    if (quote == end_) {
       bad_quote_ = true;
       at_ = end_;
       return "";
@@ -44,12 +61,11 @@ CsvField CsvRows::quoted_field() {
     const auto length = static_cast<size_t>(quote - at_) + (doubled ? 1 : 0);
     if (out != at_) std::memmove(out, at_, length);
     out += length;
-    at_ = quote + (doubled ? 2 : 1);
+    at_ += length + 1;
     if (!doubled) break;
+    marks_.next();
   }
-  char* const end = field_end(at_);
-  bad_quote_ |= std::any_of(at_, end, [](char c) { return c != ' '; });
-  at_ = end;
+  for (const char* const end = field_end(); at_ < end; ++at_) bad_quote_ |= *at_ != ' ';
   return {start, out};
 }
 
@@ -61,35 +77,35 @@ bool CsvRows::next(Scratch<CsvField>& fields) {
     if (*at_ == '"') {
       fields.push_back(quoted_field());
     } else {
-      char* const start = std::exchange(at_, field_end(at_));
-      fields.push_back(at_ == start ? CsvField() : CsvField(start, at_));
+      char* const start = std::exchange(at_, field_end()); fields.push_back(at_ == start ? CsvField() : CsvField(start, at_));
     }
   }
-  if (at_ < end_ && at_[-1] == '\r' && *at_ == '\n') ++at_;
+  if (at_ < end_ && at_[-1] == '\r' && *at_ == '\n') at_ = field_end() + 1;
   at_ = std::min(at_, end_);
   return true;
 }
 
 size_t csv_rows_end(std::string_view text, char delimiter) {
-  std::vector<std::pair<size_t, size_t>> quoted;
-  for (size_t open = text.find('"'); open != std::string_view::npos;) {
-    size_t close = open;
-    // A quote opens only at the start of a field.
-    if (open == 0 || text[open - 1] == delimiter || text[open - 1] == '\n' ||
-        text[open - 1] == '\r') {
-      for (close = text.find('"', open + 1); close < text.size() - 1 && text[close + 1] == '"';)
-        close = text.find('"', close + 2);
-      close = std::min(close, text.size());
-      quoted.emplace_back(open, close);
+  const char* const end = text.data() + text.size();
+  const char* last = text.data();
+  const char* closed = nullptr;
+  bool quoted = false;
+  for (const char* window = text.data(); window < end; window += 64) {
+    for (uint64_t bits = marks_of(window, {'"', '"', '\n', '\r'}); bits != 0; bits &= bits - 1) {
+      const char* mark = window + std::countr_zero(bits);
+      if (mark >= end) break;
+      if (*mark != '"') {
+        last = quoted ? last : mark + 1;
+      } else if (quoted) {
+        quoted = false;
+        closed = mark;
+      } else {
+        // A quote opens only at the start of a field, or as the second of a doubled one.
+        quoted = mark == last || mark[-1] == delimiter || mark - 1 == closed;
+      }
     }
-    open = text.find('"', close + 1);
   }
-  for (size_t end = text.find_last_of("\r\n"); end != std::string_view::npos;) {
-    while (!quoted.empty() && quoted.back().first > end) quoted.pop_back();
-    if (quoted.empty() || quoted.back().second < end) return end + 1;
-    end = text.find_last_of("\r\n", quoted.back().first);
-  }
-  return 0;
+  return last - text.data();
 }
 
 }  // namespace deltaic

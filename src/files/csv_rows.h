@@ -4,11 +4,24 @@
 #include <vector>
 
 #include "files/text_blocks.h"
+#include <array>
 
 namespace deltaic {
 
 /// A field without its quotes. An empty one that had no quotes has a null `data()`.
 using CsvField = std::string_view;
+
+/// The places of four characters in some text, in order. The text must end in one of them.
+class Marks {
+ public:
+  Marks(const char* text, std::array<char, 4> wanted) : window_(text - 64), wanted_(wanted) {}
+  const char* next();
+
+ private:
+  const char* window_;
+  std::array<char, 4> wanted_;
+  uint64_t bits_ = 0;
+};
 
 /// Splits a block into rows, unescaping quoted fields in place. Any line end ends a row.
 class CsvRows {
@@ -26,7 +39,7 @@ class CsvRows {
   [[nodiscard]] bool has_bad_quote() const { return bad_quote_; }
 
  private:
-  [[nodiscard]] char* field_end(char* from) const;
+  char* field_end();
   CsvField quoted_field();
 
   char* begin_;
@@ -34,10 +47,11 @@ class CsvRows {
   char* at_;
   char* end_;
   char delimiter_;
-  bool bad_quote_ = false;
+  Marks marks_;
+bool bad_quote_ = false;
 };
 
-/// The length of the whole rows at the start of `text`.
+/// The length of the whole rows at the start of `text`, which needs `kSlack`.
 size_t csv_rows_end(std::string_view text, char delimiter);
 
 }  // namespace deltaic

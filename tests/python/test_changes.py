@@ -244,7 +244,9 @@ def test_a_source_four_times_the_memory_limit(path, properties):
         columns = ", ".join(f"id * {7919 + i} % 1000003 AS c{i}" for i in range(15))
         return f"SELECT id, {columns} FROM range({first}, {first + count})"
 
-    append(path, deltaic.sql(wide(0, 2_000_000)), configuration=properties)
+    # An editor holds the changes of one row group, and a small limit makes those small.
+    lake = deltaic.connect(memory_limit="256MB", threads=2)
+    lake.write(lake.sql(wide(0, 2_000_000)), path, configuration=properties)
     code = PEAK_MEGABYTES + f"""
 import sys, deltaic
 lake = deltaic.connect(memory_limit="256MB", threads=2)

@@ -1,4 +1,6 @@
+import csv
 import gzip
+import random
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from pathlib import Path
@@ -169,3 +171,15 @@ def test_a_failed_conversion_leaves_no_table(path, name, columns, message):
     with pytest.raises(DeltaError, match=message):
         convert_to_deltalake(path)
     assert not DeltaTable.is_deltatable(path)
+
+
+def test_random_csv_across_blocks_agrees_with_python(lake):
+    generator = random.Random(1)
+    pieces = ["a", "é", ",", '"', "\n", "\r\n", " ", "long enough to cross a window " * 3]
+    expected = [
+        (n, *("x" + "".join(generator.choices(pieces, k=generator.randrange(5))) for _ in range(2)))
+        for n in range(60_000)
+    ]
+    with open("in.csv", "w", newline="") as file:
+        csv.writer(file).writerows([("n", "a", "b"), *expected])
+    assert tuples(lake.sql("SELECT * FROM csv.`in.csv`")) == expected
