@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import shutil
 import uuid
 from collections.abc import Callable
@@ -104,6 +105,35 @@ class Inputs:
                 deltalake.write_deltalake(path, batch, mode="append", configuration=properties)
 
         return self._made("vectors" if vectors else "table", make)
+
+    def small_files(self) -> Path:
+        def make(path: Path) -> None:
+            frame, part = self.frame(), self.rows // 200
+            for first in range(0, len(frame), part):
+                deltalake.write_deltalake(path, frame.slice(first, part), mode="append")
+
+        return self._made("small-files", make)
+
+    def removed_files(self) -> Path:
+        """100,000 tiny files in 100 folders, which an overwrite removed long ago."""
+
+        def make(path: Path) -> None:
+            deltalake.write_deltalake(path, pa.table({"n": [1]}))
+            lines = []
+            for i in range(100_000):
+                file = path / f"{i % 100:02}" / f"part-{uuid.uuid4()}.parquet"
+                file.parent.mkdir(exist_ok=True)
+                file.touch()
+                os.utime(file, (1, 1))
+                name = str(file.relative_to(path))
+                lines.append(
+                    json.dumps(
+                        {"remove": {"path": name, "deletionTimestamp": 1, "dataChange": True}}
+                    )
+                )
+            (path / "_delta_log" / f"{1:020}.json").write_text("\n".join(lines))
+
+        return self._made("removed-files", make)
 
     def csv(self) -> Path:
         return self._made("orders.csv", lambda path: pyarrow.csv.write_csv(self.frame(), path))

@@ -151,9 +151,15 @@ def group_by(attempt: Try) -> Work:
 def from_csv(attempt: Try) -> Work:
     source, target = attempt.inputs.csv(), attempt.target
     if attempt.contestant == "deltaic":
-        sql, statement = attempt.delta.sql, f"CREATE TABLE delta.`{target}` AS SELECT * FROM csv.`{source}`"
+        sql, statement = (
+            attempt.delta.sql,
+            f"CREATE TABLE delta.`{target}` AS SELECT * FROM csv.`{source}`",
+        )
         return Work(lambda: sql(statement), lambda _: table_digest(target))
-    return Work(lambda: deltalake.write_deltalake(target, pyarrow.csv.read_csv(source)), lambda _: table_digest(target))
+    return Work(
+        lambda: deltalake.write_deltalake(target, pyarrow.csv.read_csv(source)),
+        lambda _: table_digest(target),
+    )
 
 
 @workload("Convert 2,000 Parquet files", 2)
@@ -161,11 +167,17 @@ def convert(attempt: Try) -> Work:
     path, delta = attempt.copy(attempt.inputs.parquet_folder(2000)), attempt.delta
     shard = delta.Schema([delta.Field("shard", "long")])
     return Work(
-        lambda: delta.convert_to_deltalake(path, partition_by=shard, partition_strategy="hive"), lambda _: table_digest(path)
+        lambda: delta.convert_to_deltalake(path, partition_by=shard, partition_strategy="hive"),
+        lambda _: table_digest(path),
     )
 
 
-def _change(name: str, title: str, goals: tuple[float, float], change: Callable[[Inputs], Callable[[Any], object]]) -> None:
+def _change(
+    name: str,
+    title: str,
+    goals: tuple[float, float],
+    change: Callable[[Inputs], Callable[[Any], object]],
+) -> None:
     """Register the change twice: rewriting, and with deletion vectors on."""
 
     def prepare(attempt: Try, vectors: bool) -> Work:
@@ -174,8 +186,12 @@ def _change(name: str, title: str, goals: tuple[float, float], change: Callable[
         return Work(lambda: apply(table(path)), lambda _: table_digest(path))
 
     peers = ("deltalake",)
-    WORKLOADS[name] = Workload(lambda one: prepare(one, False), f"{title}, rewriting", goals[0], peers)
-    WORKLOADS[f"{name}_vectors"] = Workload(lambda one: prepare(one, True), f"{title}, deletion vectors", goals[1], peers)
+    WORKLOADS[name] = Workload(
+        lambda one: prepare(one, False), f"{title}, rewriting", goals[0], peers
+    )
+    WORKLOADS[f"{name}_vectors"] = Workload(
+        lambda one: prepare(one, True), f"{title}, deletion vectors", goals[1], peers
+    )
 
 
 def _upsert(inputs: Inputs, share: float, on: str = "t.id = s.id") -> Callable[[Any], object]:
@@ -184,7 +200,12 @@ def _upsert(inputs: Inputs, share: float, on: str = "t.id = s.id") -> Callable[[
     ids = np.random.default_rng(2).choice(inputs.rows, count, replace=False)
     changed = inputs.frame().take(ids).set_column(1, "customer", pa.array(ids))
     source = pa.concat_tables([changed, orders(count, inputs.rows)])
-    return lambda table: table.merge(source, on, "s", "t").when_matched_update_all().when_not_matched_insert_all().execute()
+    return lambda table: (
+        table.merge(source, on, "s", "t")
+        .when_matched_update_all()
+        .when_not_matched_insert_all()
+        .execute()
+    )
 
 
 def _raise_customer(where: str) -> Callable[[Any], object]:
@@ -194,10 +215,40 @@ def _raise_customer(where: str) -> Callable[[Any], object]:
 _change("delete", "Delete 1%", (2, 20), lambda _: lambda table: table.delete("bucket = 7"))
 _change("update", "Update one column in 1%", (5, 6), lambda _: _raise_customer("bucket = 7"))
 _change("merge", "Merge 1% updates and 1% inserts", (2.5, 10), lambda inputs: _upsert(inputs, 0.01))
-_change("keyed_text", "Merge on a string key", (1, 1), lambda inputs: _upsert(inputs, 0.01, "t.token = s.token"))
-_change("keyed_twice", "Merge on two columns", (1, 1), lambda inputs: _upsert(inputs, 0.01, "t.id = s.id AND t.region = s.region"))
+_change(
+    "keyed_text",
+    "Merge on a string key",
+    (1, 1),
+    lambda inputs: _upsert(inputs, 0.01, "t.token = s.token"),
+)
+_change(
+    "keyed_twice",
+    "Merge on two columns",
+    (1, 1),
+    lambda inputs: _upsert(inputs, 0.01, "t.id = s.id AND t.region = s.region"),
+)
 _change("one_row", "Update one row", (1, 1), lambda _: _raise_customer("id = 77"))
 _change("half", "Update half the rows", (1, 1), lambda _: _raise_customer("bucket < 50"))
+
+
+@workload("Compact 200 files", 2.5)
+def compact(attempt: Try) -> Work:
+    path, table = attempt.copy(attempt.inputs.small_files()), attempt.delta.DeltaTable
+    return Work(lambda: table(path).optimize.compact(), lambda _: table_digest(path))
+
+
+@workload("Z-order on two columns", 2)
+def z_order(attempt: Try) -> Work:
+    path, table = attempt.copy(attempt.inputs.table()), attempt.delta.DeltaTable
+    return Work(
+        lambda: table(path).optimize.z_order(["customer", "day"]), lambda _: table_digest(path)
+    )
+
+
+@workload("Vacuum 100,000 files", 2)
+def vacuum(attempt: Try) -> Work:
+    path, table = attempt.copy(attempt.inputs.removed_files()), attempt.delta.DeltaTable
+    return Work(lambda: table(path).vacuum(dry_run=False, full=True), len)
 
 
 @workload("Long log: open", 20)

@@ -17,16 +17,25 @@ class Model:
                 (f"@id % {k} = 0", lambda row: row[0] % k == 0),
                 (f"@id BETWEEN {low} AND {low + 9}", lambda row: low <= row[0] <= low + 9),
                 (f"@part = '{part}'", lambda row: row[1] == part),
-                (f"@n > {k} AND @part <> '{part}'", lambda row: (row[2] or 0) > k and row[1] not in (part, None)),
+                (
+                    f"@n > {k} AND @part <> '{part}'",
+                    lambda row: (row[2] or 0) > k and row[1] not in (part, None),
+                ),
                 ("@n IS NULL", lambda row: row[2] is None),
             ]
         )
         return sql.replace("@", prefix), test
 
     def _values(self, ids):
-        rows = [(i, self.random.choice([*"abc", None]), self.random.choice([*range(8), None])) for i in ids]
+        rows = [
+            (i, self.random.choice([*"abc", None]), self.random.choice([*range(8), None]))
+            for i in ids
+        ]
         text = ", ".join(map(str, rows)).replace("None", "NULL")
-        return rows, f"SELECT id, CAST(part AS STRING) part, CAST(n AS INT) n FROM VALUES {text} AS v(id, part, n)"
+        return (
+            rows,
+            f"SELECT id, CAST(part AS STRING) part, CAST(n AS INT) n FROM VALUES {text} AS v(id, part, n)",
+        )
 
     def _new_ids(self, count):
         self.next_id += count
@@ -61,18 +70,60 @@ class Model:
         (gone_sql, gone), (stray_sql, stray) = self._condition("t."), self._condition("t.")
         by_source, given = self.random.random() < 0.5, {row[0]: row for row in source}
         after = [
-            given.pop(row[0]) if row[0] in given else (*row[:2], 0) if by_source and stray(row) else row
+            given.pop(row[0])
+            if row[0] in given
+            else (*row[:2], 0)
+            if by_source and stray(row)
+            else row
             for row in self.rows
             if not (row[0] in given and gone(row) and given.pop(row[0]))
         ]
         self.rows = after + list(given.values())
         sql = f"""MERGE INTO {table} t USING ({query}) s ON t.id = s.id
             WHEN MATCHED AND {gone_sql} THEN DELETE WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *"""
-        return sql + by_source * f" WHEN NOT MATCHED BY SOURCE AND {stray_sql} THEN UPDATE SET n = 0"
+        return (
+            sql + by_source * f" WHEN NOT MATCHED BY SOURCE AND {stray_sql} THEN UPDATE SET n = 0"
+        )
+
+    def maintain(self, table):
+        """A statement that changes no row."""
+        return self.random.choice(
+            [
+                f"OPTIMIZE {table}",
+                f"OPTIMIZE {table} ZORDER BY (id, n)",
+                f"REORG TABLE {table} APPLY (PURGE)",
+                f"ALTER TABLE {table} SET TBLPROPERTIES ('delta.enableRowTracking' = true)",
+            ]
+        )
+
+    def alterations(self):
+        """Clauses of ALTER TABLE that together leave the rows as they are."""
+        return self.random.choice(
+            [
+                ["ALTER COLUMN n TYPE BIGINT"],
+                ["ADD COLUMN extra STRUCT<a: INT> FIRST", "DROP COLUMN extra"],
+                [
+                    "RENAME COLUMN n TO m",
+                    "ADD COLUMN n INT",
+                    "DROP COLUMN n",
+                    "RENAME COLUMN m TO n",
+                ],
+                ["ADD CONSTRAINT c CHECK (id >= 0)", "DROP CONSTRAINT c"],
+            ]
+        )
 
     def change(self, table):
-        steps = [self.insert, self.insert, self.delete, self.update, self.update, self.merge, self.merge, self.replace]
-        return self.random.choice(steps)(table)
+        steps = [
+            self.insert,
+            self.insert,
+            self.delete,
+            self.update,
+            self.update,
+            self.merge,
+            self.merge,
+            self.replace,
+        ]
+        return self.random.choice([*steps, self.maintain, self.maintain])(table)
 
 
 def replayed(rows, changes):

@@ -44,6 +44,15 @@ class Connection {
   Table create_table(std::string_view table, const Schema& schema, const WriteOptions& options = {},
                      const std::optional<std::string>& location = {}) const;
 
+  /// Copies a version of a table. A shallow clone refers to the source's files instead. Of the
+  /// options, the mode, the properties and the commit's count.
+  Table clone(const Table& source, std::string_view table, bool shallow,
+              const WriteOptions& options = {}) const;
+
+  /// Checks a table, even one that does not open. `reads_data` also decodes every file and tests
+  /// its statistics.
+  [[nodiscard]] Verification verify(std::string_view table, bool reads_data = false) const;
+
   /// Makes a version of a table, or some rows, visible to SQL. It replaces an earlier one of that
   /// name.
   void register_table(std::string_view name, const Table& table);

@@ -21,6 +21,7 @@ enum class ErrorCode : uint8_t {
   Conflict,            ///< A concurrent commit won. Nothing was committed.
   CommitUnknown,       ///< The commit may have landed. Read the history before trying again.
   Storage,
+  Forbidden,  ///< The storage or the catalog refused access.
   Cancelled,
 };
 

@@ -12,6 +12,7 @@
 #include "deltaic/history.h"
 #include "deltaic/schema.h"
 #include "deltaic/settings.h"
+#include "deltaic/upkeep.h"
 #include "deltaic/write_options.h"
 
 namespace deltaic {
@@ -101,7 +102,35 @@ class Table {
   /// Whether the table has reached `version` within so many seconds.
   [[nodiscard]] bool wait_for(int64_t version, double seconds) const;
 
+  /// Returns the new version. New constraints are checked against the rows.
+  int64_t alter(const Alteration& alteration, const WriteOptions& options = {}) const;
+
+  /// Compacts, Z-orders or clusters, towards the options' target file size.
+  OptimizeResult optimize(const OptimizeOptions& request = {},
+                          const WriteOptions& options = {}) const;
+
+  /// Deletes the files that no retained version needs, whatever this one is, and returns their
+  /// paths.
+  std::vector<std::string> vacuum(const VacuumOptions& request = {},
+                                  const WriteOptions& options = {}) const;
+
+  /// Makes an earlier version the next one after this.
+  RestoreResult restore(const Table& earlier, bool skip_missing_files = false,
+                        const WriteOptions& options = {}) const;
+
+  /// Removes from the table the files that are gone from storage, and returns their paths.
+  std::vector<std::string> repair(bool dry_run = false, const WriteOptions& options = {}) const;
+
+  /// Lists the data files in `_symlink_format_manifest`, for engines that read only Parquet.
+  void generate_manifest() const;
+
+  /// Commits files that are already in place. An overwrite's condition is on partition columns.
+  WriteResult commit_files(const FileChange& change, const WriteOptions& options) const;
+
   void create_checkpoint() const;
+
+  /// Writes one log file with the net effect of the commits from `first` to `last`.
+  void compact_log(int64_t first, int64_t last) const;
 
   /// Deletes log entries that are older than the table's log retention and no longer needed.
   void clean_up_log() const;
@@ -117,6 +146,10 @@ class Table {
 /// but `CommitUnknown` the table is unchanged.
 WriteResult write_table(std::string_view location, BatchStream data,
                         const WriteOptions& options = {}, const Settings& settings = {});
+
+/// As `Table::commit_files`, creating the table if need be.
+WriteResult commit_files(std::string_view location, const FileChange& change,
+                         const WriteOptions& options, const Settings& settings = {});
 
 /// Adopts a folder of Parquet files in place. No data is rewritten.
 WriteResult convert_to_delta(std::string_view location, const ConvertOptions& options = {},

@@ -15,6 +15,7 @@ from deltaic.properties import (
 from deltaic.result import Result
 from deltaic.schema import DataType, Field, Schema, VariantType
 from deltaic.table import DeltaTable, Metadata
+from deltaic.upkeep import TableFeatures
 from deltaic.writer import convert_to_deltalake, write_deltalake
 
 __version__ = _native.version()
@@ -33,6 +34,7 @@ __all__ = [
     "Result",
     "Schema",
     "TableBuilder",
+    "TableFeatures",
     "TableProperty",
     "Transaction",
     "VariantType",

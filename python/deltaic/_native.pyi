@@ -129,6 +129,58 @@ class ChangeResult:
     scan_millis: int
     total_millis: int
 
+class Alteration:
+    name: str | None
+    description: str | None
+    new_columns: str
+    properties: dict[str, str]
+    constraints: dict[str, str]
+    dropped_constraints: list[str]
+    nullable_columns: list[str]
+    column_metadata: dict[str, dict[str, str]]
+
+class OptimizeOptions:
+    def __init__(self, where: str, z_order: list[str], /) -> None: ...
+
+class OptimizeResult:
+    version: int
+    files_considered: int
+    partitions: int
+    removed_sizes: list[int]
+    added_sizes: list[int]
+
+class VacuumOptions:
+    def __init__(
+        self, hours: float | None, shorter: bool, dry_run: bool, lite: bool, kept: list[int], /
+    ) -> None: ...
+
+class RestoreResult:
+    version: int
+    files_removed: int
+    files_restored: int
+
+class Verification:
+    problems: list[str]
+    readable_versions: list[tuple[int, int]]
+    files_checked: int
+
+class AddFile:
+    def __init__(
+        self,
+        path: str,
+        partition: list[tuple[str, str | None]],
+        size: int,
+        modified: int,
+        data_change: bool,
+        stats: str | None,
+        /,
+    ) -> None: ...
+
+class FileChange:
+    def __init__(
+        self, schema: str, added: list[AddFile], removed: list[tuple[str, bool]], /
+    ) -> None: ...
+
 class Stream:
     @staticmethod
     def from_capsule(stream: object, /) -> Stream: ...
@@ -169,6 +221,14 @@ class Table:
         self, range: FeedRange, columns: list[str] | None, where: Condition, /
     ) -> Stream: ...
     def wait_for(self, version: int, seconds: float, /) -> bool: ...
+    def alter(self, alteration: Alteration, options: WriteOptions, /) -> int: ...
+    def optimize(self, request: OptimizeOptions, options: WriteOptions, /) -> OptimizeResult: ...
+    def vacuum(self, request: VacuumOptions, options: WriteOptions, /) -> list[str]: ...
+    def restore(self, earlier: Table, skip: bool, options: WriteOptions, /) -> RestoreResult: ...
+    def repair(self, dry_run: bool, options: WriteOptions, /) -> list[str]: ...
+    def generate_manifest(self) -> None: ...
+    def compact_log(self, first: int, last: int, /) -> None: ...
+    def commit_files(self, change: FileChange, options: WriteOptions, /) -> WriteResult: ...
     def create_checkpoint(self) -> None: ...
     def clean_up_log(self) -> None: ...
     def write(self, data: Stream, options: WriteOptions, /) -> WriteResult: ...
@@ -181,12 +241,19 @@ class Connection:
     def create_table(
         self, table: str, schema: str, options: WriteOptions, location: str | None, /
     ) -> Table: ...
+    def clone(
+        self, source: Table, table: str, shallow: bool, options: WriteOptions, /
+    ) -> Table: ...
+    def verify(self, table: str, reads_data: bool, /) -> Verification: ...
     def register_table(self, name: str, table: Table, /) -> None: ...
     def register_rows(self, name: str, data: Stream, /) -> None: ...
     def sql(self, statement: str, values: list[tuple[str, str, bytes | None]], /) -> Stream: ...
 
 def write_table(
     location: str, data: Stream, options: WriteOptions, settings: Settings, /
+) -> WriteResult: ...
+def commit_files(
+    location: str, change: FileChange, options: WriteOptions, settings: Settings, /
 ) -> WriteResult: ...
 def schema_to_arrow(json: str, /) -> object: ...
 def schema_from_arrow(schema: object, /) -> str: ...

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from deltaic import _native, _values
 from deltaic._options import write_options
@@ -16,6 +16,14 @@ from deltaic.table import DeltaTable
 from deltaic.writer import Target
 
 Parameters: TypeAlias = Sequence[Any] | Mapping[str, Any]
+
+
+class Verification(NamedTuple):
+    """A sound table has no problems. Readable versions are runs, each as its first and last."""
+
+    problems: list[str]
+    readable_versions: list[tuple[int, int]]
+    files_checked: int
 
 
 class Connection:
@@ -55,6 +63,26 @@ class Connection:
             table._write(data, native)
         else:
             self._connection.write(_name(table), input_stream(data), native)
+
+    def clone(
+        self,
+        source: str | os.PathLike[str] | DeltaTable,
+        table: str | os.PathLike[str],
+        *,
+        shallow: bool = False,
+        replace: bool = False,
+    ) -> DeltaTable:
+        """Copy a version of a table. A shallow clone refers to the source's files instead."""
+        version = source if isinstance(source, DeltaTable) else self.table(source)
+        options = write_options(mode="overwrite" if replace else "error")
+        return DeltaTable._wrap(
+            self._connection.clone(version._table, _name(table), shallow, options)
+        )
+
+    def verify(self, table: str | os.PathLike[str], *, statistics: bool = False) -> Verification:
+        """Check a table's log and files, and on request its statistics against all its data."""
+        report = self._connection.verify(_name(table), statistics)
+        return Verification(report.problems, report.readable_versions, report.files_checked)
 
     def create_table(
         self, table: str | os.PathLike[str], *, if_not_exists: bool = False, replace: bool = False

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 import json
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
@@ -28,10 +29,6 @@ class _Node:
         node._json = value
         return node
 
-    @classmethod
-    def from_json(cls: type[_Self], json: str) -> _Self:
-        return cls._of(_loads(json))
-
     def to_json(self) -> str:
         return _dumps(self._json)
 
@@ -42,19 +39,20 @@ class _Node:
         return hash(json.dumps(self._json, sort_keys=True))
 
 
-_loads = json.loads
-
-
 class _Type(_Node):
     @property
     def type(self) -> str:
         return str(self._json if isinstance(self._json, str) else self._json["type"])
 
     @classmethod
-    def from_arrow(cls, type: Any) -> Any:
+    def from_json(cls: builtins.type[_Self], type_json: str) -> _Self:
+        return cls._of(json.loads(type_json))
+
+    @classmethod
+    def from_arrow(cls, data_type: Any) -> Any:
         import arro3.core
 
-        found = Field.from_arrow(arro3.core.Field.from_arrow(type).with_name("value")).type
+        found = Field.from_arrow(arro3.core.Field.from_arrow(data_type).with_name("value")).type
         if not isinstance(found, cls):
             raise TypeError(f"The Arrow type is {found!r}, not a {cls.__name__}")
         return found
@@ -196,6 +194,10 @@ class Field(_Node):
         return dict(self._json.get("metadata") or {})
 
     @staticmethod
+    def from_json(field_json: str) -> Field:
+        return Field._of(json.loads(field_json))
+
+    @staticmethod
     def from_arrow(field: Any) -> Field:
         import arro3.core
 
@@ -218,8 +220,12 @@ class Schema(_Fields):
         return schema if isinstance(schema, Schema) else Schema.from_arrow(schema)
 
     @staticmethod
-    def from_arrow(type: Any) -> Schema:
-        return Schema.from_json(_native.schema_from_arrow(type.__arrow_c_schema__()))
+    def from_json(schema_json: str) -> Schema:
+        return Schema._of(json.loads(schema_json))
+
+    @staticmethod
+    def from_arrow(data_type: Any) -> Schema:
+        return Schema.from_json(_native.schema_from_arrow(data_type.__arrow_c_schema__()))
 
     def to_arrow(self, as_large_types: bool = False) -> arro3.core.Schema:
         import arro3.core

@@ -14,8 +14,11 @@ from deltaic._values import Filter
 from deltaic.exceptions import InvalidArgumentError
 from deltaic.merger import TableMerger
 from deltaic.properties import CommitProperties, PostCommitHookProperties, WriterProperties
+from deltaic.properties import TableProperty as TableProperty
 from deltaic.result import Result, input_stream
 from deltaic.schema import Schema
+from deltaic.transaction import AddAction, RemoveAction, _file_change
+from deltaic.upkeep import TableAlterer, TableOptimizer
 
 if TYPE_CHECKING:
     import arro3.core
@@ -253,11 +256,14 @@ class DeltaTable:
     def to_pyarrow_dataset(
         self,
         partitions: Filter | None = None,
-        *,
+        filesystem: None = None,
+        parquet_read_options: None = None,
         schema: pyarrow.Schema | None = None,
         as_large_types: bool = False,
         file_pruning_predicate: Filter | None = None,
     ) -> pyarrow.dataset.Dataset:
+        if filesystem is not None or parquet_read_options is not None:
+            raise InvalidArgumentError("Deltaic reads with its own file system and options")
         where = _condition(_pruning(partitions, file_pruning_predicate))
         return _arrow_views.to_dataset(self._table, where, schema, as_large_types)
 
@@ -352,6 +358,99 @@ class DeltaTable:
         while self._table.wait_for(version, float("inf") if timeout is None else timeout):
             yield version, self.load_cdf(version, version)
             version += 1
+
+    @property
+    def alter(self) -> TableAlterer:
+        return TableAlterer(self)
+
+    @property
+    def optimize(self) -> TableOptimizer:
+        return TableOptimizer(self)
+
+    def vacuum(
+        self,
+        retention_hours: float | None = None,
+        dry_run: bool = True,
+        enforce_retention_duration: bool = True,
+        *,
+        commit_properties: CommitProperties | None = None,
+        post_commithook_properties: PostCommitHookProperties | None = None,
+        full: bool = False,
+        keep_versions: list[int] | None = None,
+    ) -> list[str]:
+        """The files that no retained version needs. `full` includes those that the log never had."""
+        request = _native.VacuumOptions(
+            retention_hours, not enforce_retention_duration, dry_run, not full, keep_versions or []
+        )
+        paths = self._table.vacuum(
+            request, commit_options(commit_properties, post_commithook_properties)
+        )
+        if not dry_run:
+            self.update_incremental()
+        return paths
+
+    def restore(
+        self,
+        target: int | str | datetime.datetime,
+        *,
+        ignore_missing_files: bool = False,
+        protocol_downgrade_allowed: bool = False,
+        commit_properties: CommitProperties | None = None,
+        post_commithook_properties: PostCommitHookProperties | None = None,
+    ) -> dict[str, Any]:
+        """Make an earlier version the next one. The protocol is never lowered."""
+        earlier = DeltaTable._wrap(self._table)
+        earlier.load_as_version(target)
+        options = commit_options(commit_properties, post_commithook_properties)
+        result = self._table.restore(earlier._table, ignore_missing_files, options)
+        self.load_as_version(result.version)
+        return {"numRemovedFile": result.files_removed, "numRestoredFile": result.files_restored}
+
+    def repair(
+        self,
+        dry_run: bool = False,
+        *,
+        commit_properties: CommitProperties | None = None,
+        post_commithook_properties: PostCommitHookProperties | None = None,
+    ) -> dict[str, Any]:
+        """Remove from the table the files that are gone from storage."""
+        gone = self._table.repair(
+            dry_run, commit_options(commit_properties, post_commithook_properties)
+        )
+        if not dry_run:
+            self.update_incremental()
+        return {"dry_run": dry_run, "files_removed": gone}
+
+    def generate(self) -> None:
+        """List the data files in _symlink_format_manifest, for engines that read only Parquet."""
+        self._table.generate_manifest()
+
+    def create_write_transaction(
+        self,
+        actions: list[AddAction | RemoveAction],
+        mode: str,
+        schema: Any,
+        partition_by: list[str] | str | None = None,
+        partition_filters: Filter | None = None,
+        *,
+        commit_properties: CommitProperties | None = None,
+        post_commithook_properties: PostCommitHookProperties | None = None,
+    ) -> None:
+        """Commit files that are already in place. An overwrite replaces the filtered partitions."""
+        options = write_options(
+            mode=mode,
+            partition_by=partition_by or None,
+            predicate=_pruning(partition_filters, None) or None,
+            commit_properties=commit_properties,
+            post_commithook_properties=post_commithook_properties,
+        )
+        self.load_as_version(
+            self._table.commit_files(_file_change(actions, schema), options).version
+        )
+
+    def compact_logs(self, starting_version: int, ending_version: int) -> None:
+        """Write one log file with the net effect of these commits."""
+        self._table.compact_log(starting_version, ending_version)
 
     def create_checkpoint(self) -> None:
         self._table.create_checkpoint()

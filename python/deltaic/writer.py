@@ -8,6 +8,8 @@ from typing import Any, Literal, TypeAlias
 
 from deltaic import _native
 from deltaic._options import write_options
+from deltaic.properties import BloomFilterProperties as BloomFilterProperties
+from deltaic.properties import ColumnProperties as ColumnProperties
 from deltaic.properties import CommitProperties, PostCommitHookProperties, WriterProperties
 from deltaic.result import input_stream
 from deltaic.schema import Schema

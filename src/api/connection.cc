@@ -14,6 +14,8 @@
 #include "data/convert.h"
 #include "data/memory_source.h"
 #include "data/table_source.h"
+#include "ops/clone.h"
+#include "ops/verify.h"
 #include "protocol/arrow_types.h"
 #include "sql/named_write.h"
 #include "sql/statements.h"
@@ -95,6 +97,21 @@ Table Connection::create_table(std::string_view table, const Schema& schema,
   Execution run(*session_);
   deltaic::create_table(run, parse_name(table), location, schema, options);
   return this->table(table);
+}
+
+Table Connection::clone(const Table& source, std::string_view table, bool shallow,
+                        const WriteOptions& options) const {
+  Execution run(*session_);
+  make_table(run, parse_name(table), std::nullopt, options.mode,
+             [&](const auto& store, const SnapshotPtr& base) {
+               return clone_table(*TableAccess::snapshot(source), store, base, shallow, options);
+             });
+  return this->table(table);
+}
+
+Verification Connection::verify(std::string_view table, bool reads_data) const {
+  return verify_table(Execution(*session_).store(parse_name(table)), reads_data,
+                      session_->settings);
 }
 
 }  // namespace deltaic

@@ -2,11 +2,11 @@
 
 #include <fmt/compile.h>
 
+#include <array>
 #include <chrono>
 #include <utility>
 
 #include "base/text.h"
-#include <array>
 
 namespace deltaic {
 namespace {
@@ -82,14 +82,19 @@ int64_t now_millis() {
 }
 
 std::optional<int32_t> make_date(int year, unsigned month, unsigned day) {
-  constexpr std::array<uint16_t, 13> kDaysBefore = {0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365};
+  constexpr std::array<uint16_t, 13> kDaysBefore = {0,   31,  59,  90,  120, 151, 181,
+                                                    212, 243, 273, 304, 334, 365};
   constexpr int64_t kDaysBefore1970 = 719'528;
   const int64_t era = floor_divide(year, kYearsPerEra);
   const auto within = static_cast<unsigned>(year - (era * kYearsPerEra));
   const unsigned leap = within % 4 == 0 && (within % 100 != 0 || within == 0) ? 1 : 0;
-  if (month - 1 >= 12 || day - 1 >= kDaysBefore[month] - kDaysBefore[month - 1] + (month == 2 ? leap : 0)) return std::nullopt;
-  const unsigned leap_days = ((within + 3) / 4) - ((within + 99) / 100) + ((within + 399) / 400) + (month > 2 ? leap : 0);
-  const int64_t days = (era * kDaysPerEra) - kDaysBefore1970 + ((365 * within) + leap_days + kDaysBefore[month - 1] + day - 1);
+  if (month - 1 >= 12 ||
+      day - 1 >= kDaysBefore[month] - kDaysBefore[month - 1] + (month == 2 ? leap : 0))
+    return std::nullopt;
+  const unsigned leap_days =
+      ((within + 3) / 4) - ((within + 99) / 100) + ((within + 399) / 400) + (month > 2 ? leap : 0);
+  const int64_t days = (era * kDaysPerEra) - kDaysBefore1970 +
+                       ((365 * within) + leap_days + kDaysBefore[month - 1] + day - 1);
   if (!std::in_range<int32_t>(days)) return std::nullopt;
   return static_cast<int32_t>(days);
 }

@@ -12,6 +12,7 @@
 #include "base/fail.h"
 #include "base/text.h"
 #include "data/table_source.h"
+#include "ops/clone_registry.h"
 #include "ops/rerun.h"
 #include "ops/write.h"
 #include "protocol/arrow_types.h"
@@ -187,13 +188,30 @@ void Catalog::delete_files(const std::string& location) const {
       local_path(location) != location)
     return;
   const auto store = open_store(location);
+  const std::set<std::string> cloned = files_of_clones(*store, settings_);
   std::vector<std::string> folders = {location + '/'};
   const auto enter = [&](const std::string& path) { return !folders.emplace_back(path).empty(); };
-  const auto remove = [&](const std::string& path, const FileInfo&) { store->remove(path); };
+  const auto remove = [&](const std::string& path, const FileInfo&) {
+    if (!cloned.contains(store->locate(path)) &&
+        (cloned.empty() || !path.starts_with(kClonesFolder)))
+      store->remove(path);
+  };
   // The log goes first, so that no writer can commit to a table that is losing its files.
   store->walk(fmt::format("{}/", kLogFolder), enter, remove);
   store->walk("", enter, remove);
   for (const std::string& path : folders | std::views::reverse) store->remove(path);
+}
+
+void Catalog::delete_remains() const {
+  std::set<std::string> named;
+  for (const auto& [name, entry] : read()) named.insert(entry.location);
+  const auto root = open_store(warehouse_);
+  for (const std::string& folder : root->list("")) {
+    if (!named.contains(root->locate(folder)) &&
+        !root->list(folder + '/' + kClonesFolder).empty() &&
+        root->list(fmt::format("{}/{}", folder, kLogFolder)).empty())
+      delete_files(root->locate(folder));
+  }
 }
 
 }  // namespace deltaic

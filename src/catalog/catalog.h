@@ -57,8 +57,12 @@ class Catalog {
   void require_apart(const CatalogEntries& entries, const std::string& location,
                      bool is_named) const;
 
-  /// Deletes a managed table's folder, apart from tables that someone put inside it.
+  /// Deletes a managed table's folder, apart from what its shallow clones use and tables that
+  /// someone put inside it.
   void delete_files(const std::string& location) const;
+
+  /// Deletes what dropped tables left for clones that no longer use it.
+  void delete_remains() const;
 
  private:
   struct Version;

@@ -52,4 +52,6 @@ void add_command(CLI::App& app, Common& common, const std::string& name,
 void add_write_commands(CLI::App& app, Common& common);
 void add_read_commands(CLI::App& app, Common& common);
 
+void add_upkeep_commands(CLI::App& app, Common& common);
+
 }  // namespace deltaic

@@ -26,6 +26,7 @@ int parse_and_run(std::vector<std::string> arguments) {
   app.footer("Without a command, it opens a SQL shell.");
   add_write_commands(app, common);
   add_read_commands(app, common);
+  add_upkeep_commands(app, common);
   std::ranges::reverse(arguments);
   try {
     app.parse(arguments);

@@ -137,7 +137,7 @@ struct Describe {
   void run(const Common& common) const {
     const Table opened = table.open(common);
     if (common.output.path.empty() && common.output.chosen_format() == "table")
-      return fmt::print("{}", detail_text(opened));
+      return fmt::print("{}", detail_text(opened, table.name));
     common.output.write(detail_row(*TableAccess::snapshot(opened), {}, true), common.settings);
   }
 };
@@ -172,7 +172,7 @@ void add_read_commands(CLI::App& app, Common& common) {
   add_command<Changes>(app, common, "changes",
                        "Print the rows that commits inserted, updated and deleted");
   add_command<Sql>(app, common, "sql", "Run SQL on tables and files");
-  add_command<Describe>(app, common, "describe", "Show a table's schema, size and properties");
+  add_command<Describe>(app, common, "describe", "Show a table's schema, properties and health");
   add_command<History>(app, common, "history", "List a table's commits, newest first");
 }
 

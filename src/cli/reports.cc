@@ -8,6 +8,7 @@
 #include "api/table_access.h"
 #include "api/text_output.h"
 #include "base/text.h"
+#include "cli/health.h"
 #include "protocol/features.h"
 #include "sql/reports.h"
 
@@ -22,12 +23,12 @@ std::string format_size(int64_t bytes) {
   return fmt::format("{:.1f} {}", size, kUnits[unit]);
 }
 
-std::string detail_text(const Table& table) {
+std::string detail_text(const Table& table, const std::string& name) {
   const Metadata& metadata = table.metadata();
   const TableDetail detail = table.detail();
   std::string out;
   const auto line = [&](std::string_view label, std::string_view value) {
-    if (!value.empty()) out += fmt::format("{:<13}{}\n", label, printable(value));
+    if (!value.empty()) out += fmt::format("{:<15}{}\n", label, printable(value));
   };
   line("Location", table.location());
   line("Name", metadata.name.value_or(""));
@@ -37,6 +38,11 @@ std::string detail_text(const Table& table) {
   line("Rows", detail.row_count ? fmt::to_string(fmt::group_digits(*detail.row_count)) : "unknown");
   line("Files", fmt::format("{}, {}", fmt::group_digits(detail.file_count),
                             format_size(detail.size_in_bytes)));
+  const Health health = examine(table, name);
+  for (const std::string& bar : health.histogram) line("", bar);
+  line("Deleted", health.deleted_rows);
+  line("Reclaimable", health.reclaimable);
+  for (const std::string& command : health.advice) line("Worth running", command);
   line("Partitions", join(metadata.partition_columns));
   line("Protocol", fmt::format("reader {}, writer {}", table.protocol().min_reader_version,
                                table.protocol().min_writer_version));

@@ -18,7 +18,6 @@ namespace {
 
 constexpr int64_t kBatchRows = 128 << 10;
 
-
 class FileScan {
  public:
   FileScan(std::shared_ptr<const ScanContext> context, ScanTask task)
@@ -88,7 +87,9 @@ class FileScan {
       const auto candidates = candidate_rows(file_, row_group_, skipping_, filter_columns_);
       ranges_.assign(candidates.begin(), candidates.end());
     }
-    const int64_t row_bytes = std::max<int64_t>(group->total_byte_size() / group->num_rows(), 8 * std::ssize(request_.columns)) + 1;
+    const int64_t row_bytes = std::max<int64_t>(group->total_byte_size() / group->num_rows(),
+                                                8 * std::ssize(request_.columns)) +
+                              1;
     batch_rows_ = std::clamp<int64_t>(request_.batch_bytes / row_bytes, 1, kBatchRows);
     for (const auto& column : columns_) {
       if (column) column->start(row_group_, group_first_row_);

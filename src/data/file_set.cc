@@ -45,7 +45,7 @@ const FileLayout& FileSet::layout() {
   // rows.
   const std::scoped_lock lock(mutex_);
   if (!layout_)
-    layout_ = std::make_unique<FileLayout>(table_.schema, table_.data_columns(), table_.mapping,
+    layout_ = std::make_unique<FileLayout>(table_.schema, table_.stored_columns(), table_.mapping,
                                            options_);
   return *layout_;
 }
@@ -112,12 +112,17 @@ void FileSet::Output::end_file() {
   files_.rows_ += writer->statistics().rows.value_or(0);
 }
 
-void FileSet::put(const std::string& path, std::string content) {
-  const auto sink = store_->create(path);
-  sink->append(std::array{arrow::Buffer::FromString(std::move(content))});
-  sink->finish();
+std::unique_ptr<FileSink> FileSet::create(const std::string& path) {
+  auto sink = store_->create(path);
   const std::scoped_lock lock(mutex_);
   others_.push_back(path);
+  return sink;
+}
+
+void FileSet::put(const std::string& path, std::string content) {
+  const auto sink = create(path);
+  sink->append(std::array{arrow::Buffer::FromString(std::move(content))});
+  sink->finish();
 }
 
 }  // namespace deltaic

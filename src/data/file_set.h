@@ -46,6 +46,7 @@ class FileSet {
 
   /// Writes a file that is no data file, but shares their fate.
   void put(const std::string& path, std::string content);
+  std::unique_ptr<FileSink> create(const std::string& path);
 
   void keep(bool needed) { keep_ = needed; }
 

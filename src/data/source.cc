@@ -161,12 +161,26 @@ BatchStream stream_tasks(ScanTasks tasks, std::shared_ptr<arrow::Schema> schema,
 
 BatchStream stream_source(const Source& source, ScanRequest request, const Settings& settings) {
   request.helpers = &ThreadPool::with(settings.threads);
-request.batch_bytes = batch_bytes_for(settings);
+  request.batch_bytes = batch_bytes_for(settings);
   return stream_tasks(source.scan(request),
                       to_arrow(select_fields(source.schema(), request.columns), request.layout),
                       settings);
 }
 
-int64_t batch_bytes_for(const Settings& settings) { return std::min(kLargestBatchBytes, settings.memory_limit / 64 / settings.threads); }
+int64_t batch_bytes_for(const Settings& settings) {
+  return std::min(kLargestBatchBytes, settings.memory_limit / 64 / settings.threads);
+}
+
+ScanTasks map_batches(ScanTasks tasks, const std::function<Batch(const Batch&)>& change) {
+  tasks.next = [next = std::move(tasks.next), change]() -> BatchIterator {
+    BatchIterator task = next();
+    if (!task) return task;
+    return [task, change] {
+      const Batch batch = task();
+      return batch ? change(batch) : nullptr;
+    };
+  };
+  return tasks;
+}
 
 }  // namespace deltaic

@@ -18,9 +18,9 @@ struct ScanRequest {
   Predicate filter;             ///< Its opaque parts are taken as true.
   Predicate hint;               ///< Rows that fail it may be skipped, but need not be.
   Layout layout = Layout::Views;
-  std::vector<size_t> dictionaries;  ///< String columns that may come as dictionary arrays.
+  std::vector<size_t> dictionaries;          ///< String columns that may come as dictionary arrays.
   int64_t batch_bytes = kLargestBatchBytes;  ///< Roughly, as the files store them.
-ThreadPool* helpers = nullptr;     ///< Lets a task use idle workers.
+  ThreadPool* helpers = nullptr;             ///< Lets a task use idle workers.
 };
 
 /// A scan cut into tasks, which may run in parallel. In order, they give the rows in order.
@@ -65,5 +65,8 @@ BatchStream stream_tasks(ScanTasks tasks, std::shared_ptr<arrow::Schema> schema,
                          const Settings& settings);
 
 BatchStream stream_source(const Source& source, ScanRequest request, const Settings& settings);
+
+/// The same tasks with each batch changed. Each task has a copy of `change`, and so of its state.
+ScanTasks map_batches(ScanTasks tasks, const std::function<Batch(const Batch&)>& change);
 
 }  // namespace deltaic

@@ -22,7 +22,7 @@ struct Plan {
 
 void require_binary_collation(const Schema& schema, const Predicate& filter) {
   for (const ColumnPath& path : filter.columns()) {
-    if (const Field& field = field_at(schema, path); field.metadata.contains("__COLLATIONS")) {
+    if (const Field& field = field_at(schema, path); field.metadata.contains(kCollationsKey)) {
       fail(ErrorCode::Unsupported,
            "Column '{}' has a collation, under which Deltaic cannot compare", field.name);
     }

@@ -6,143 +6,21 @@
 
 #include <algorithm>
 
-#include "base/fail.h"
 #include "protocol/arrow_types.h"
+#include "protocol/variant_encoding.h"
 
 namespace deltaic {
 namespace {
 
 using arrow::Type;
-
-enum Basic : uint8_t { kPrimitive, kShortString, kObject, kArray };
-
-enum Primitive : uint8_t {
-  kNull,
-  kTrue,
-  kFalse,
-  kInt8,
-  kInt16,
-  kInt32,
-  kInt64,
-  kDouble,
-  kDecimal4,
-  kDecimal8,
-  kDecimal16,
-  kDate,
-  kTimestamp,
-  kTimestampNtz,
-  kFloat,
-  kBinary,
-  kString,
-  kTime,
-  kTimestampNanos,
-  kTimestampNtzNanos,
-  kUuid,
-};
-
-constexpr size_t kLongestShortString = 63;
-
-[[noreturn]] void reject(std::string_view reason) {
-  fail(ErrorCode::Corrupt, "a variant is malformed: {}", reason);
-}
-
-std::string_view part_of(std::string_view bytes, size_t first, size_t size) {
-  if (first > bytes.size() || size > bytes.size() - first) reject("it ends too early");
-  return bytes.substr(first, size);
-}
-
-size_t unsigned_at(std::string_view bytes, size_t first, size_t width) {
-  size_t value = 0;
-  std::memcpy(&value, part_of(bytes, first, width).begin(), width);
-  return value;
-}
-
-void put_unsigned(std::string& out, size_t value, size_t width) {
-  out.append(reinterpret_cast<const char*>(&value), width);
-}
-
-size_t width_for(size_t value) { return std::max<size_t>((std::bit_width(value) + 7) / 8, 1); }
-
-char header(Basic basic, size_t details) { return static_cast<char>((details << 2U) | basic); }
-
-/// The dictionary of field names.
-class Names {
- public:
-  explicit Names(std::string_view metadata)
-      : bytes_(metadata),
-        width_((unsigned_at(metadata, 0, 1) >> 6U) + 1),
-        count_(unsigned_at(metadata, 1, width_)) {}
-
-  [[nodiscard]] std::string_view name_of(size_t id) const {
-    if (id >= count_) reject("a field's id is not in its metadata");
-    const size_t first = unsigned_at(bytes_, 1 + ((id + 1) * width_), width_);
-    const size_t end = unsigned_at(bytes_, 1 + ((id + 2) * width_), width_);
-    return part_of(bytes_, 1 + ((count_ + 2) * width_) + first, end - first);
-  }
-
-  [[nodiscard]] size_t id_of(std::string_view name) const {
-    for (size_t id = 0; id < count_; ++id) {
-      if (name_of(id) == name) return id;
-    }
-    reject("a shredded field is not in its metadata");
-  }
-
- private:
-  std::string_view bytes_;
-  size_t width_;
-  size_t count_;
-};
-
-struct Item {
-  size_t id;  ///< Unused in an array.
-  std::string value;
-};
-
-std::string encode_container(Basic basic, const std::vector<Item>& items) {
-  size_t total = 0;
-  size_t highest_id = 0;
-  for (const Item& item : items) {
-    total += item.value.size();
-    highest_id = std::max(highest_id, item.id);
-  }
-  const size_t large = items.size() > 255 ? 1 : 0;
-  const size_t offset_width = width_for(total);
-  const size_t id_width = basic == kObject ? width_for(highest_id) : 0;
-  const size_t layout = basic == kObject ? (large << 2U) | (id_width - 1) : large;
-  std::string out(1, header(basic, (layout << 2U) | (offset_width - 1)));
-  put_unsigned(out, items.size(), large != 0 ? 4 : 1);
-  for (const Item& item : items) put_unsigned(out, item.id, id_width);
-  size_t offset = 0;
-  for (const Item& item : items)
-    put_unsigned(out, std::exchange(offset, offset + item.value.size()), offset_width);
-  put_unsigned(out, total, offset_width);
-  for (const Item& item : items) out += item.value;
-  return out;
-}
+using namespace variant;
 
 std::vector<Item> decode_object(std::string_view bytes) {
-  const size_t head = unsigned_at(bytes, 0, 1);
-  if ((head & 3U) != kObject) reject("a value is both an object and something else");
-  const size_t offset_width = ((head >> 2U) & 3U) + 1;
-  const size_t id_width = ((head >> 4U) & 3U) + 1;
-  const size_t count_width = (head & 0x40U) != 0 ? 4 : 1;
-  const size_t count = unsigned_at(bytes, 1, count_width);
-  const size_t offsets_at = 1 + count_width + (count * id_width);
-  std::vector<size_t> offsets;
-  for (size_t i = 0; i <= count; ++i)
-    offsets.push_back(unsigned_at(bytes, offsets_at + (i * offset_width), offset_width));
-  // Values may lie in any order, so each ends where the next higher offset starts.
-  std::vector<size_t> sorted = offsets;
-  std::ranges::sort(sorted);
+  if (basic_type(bytes) != kObject) reject("a value is both an object and something else");
+  const Container object(bytes);
   std::vector<Item> items;
-  for (size_t i = 0; i < count; ++i) {
-    const auto end = std::ranges::upper_bound(sorted, offsets[i]);
-    if (end == sorted.end()) reject("a field lies outside its object");
-    items.push_back(
-        {unsigned_at(bytes, 1 + count_width + (i * id_width), id_width),
-         std::string(part_of(bytes, offsets_at + ((count + 1) * offset_width) + offsets[i],
-                             *end - offsets[i]))});
-  }
+  for (size_t i = 0; i < object.size(); ++i)
+    items.push_back({object.id(i), std::string(first_value(object.from(i)))});
   return items;
 }
 
@@ -197,15 +75,10 @@ std::string encode_scalar(const arrow::Array& array, int64_t row) {
       if (type.byte_width() == 16) return fixed(kUuid);
       break;
     case Type::STRING_VIEW:
-    case Type::BINARY_VIEW: {
-      const std::string_view bytes = bytes_at(array, row);
-      const bool is_string = type.id() == Type::STRING_VIEW;
-      if (is_string && bytes.size() <= kLongestShortString)
-        return header(kShortString, bytes.size()) + std::string(bytes);
-      std::string out(1, header(kPrimitive, is_string ? kString : kBinary));
-      put_unsigned(out, bytes.size(), 4);
-      return out += bytes;
-    }
+      return encode_bytes(kString, bytes_at(array, row));
+    case Type::BINARY_VIEW:
+      return encode_bytes(kBinary, bytes_at(array, row));
+
     default:
       break;
   }

@@ -163,6 +163,8 @@ Translated comparison(const RuleInput& input) {
 }
 
 Translated cast(const RuleInput& input) {
+  if (is_variant(input.operands[0].type))
+    return variant_part(input, "'$'", input.call.literal.type, input.call.name == "try_cast");
   const auto sql =
       cast_sql(input.operands[0], input.call.literal.type, input.call.name == "try_cast");
   if (!sql) refuse(input);

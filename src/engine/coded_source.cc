@@ -77,24 +77,16 @@ class CodedSource final : public Source {
           {static_cast<int>(std::ranges::find(inner.columns, column) - inner.columns.begin()),
            wanted >= own});
     }
-    ScanTasks tasks = source_->scan(inner);
-    tasks.next = [next = std::move(tasks.next), outputs, codes = codes_,
-                  schema = to_arrow(select_fields(schema_, request.columns),
-                                    request.layout)]() -> BatchIterator {
-      BatchIterator task = next();
-      if (!task) return task;
-      return [task, outputs, schema, coders = std::vector(outputs.size(), Coder(codes))]() mutable {
-        const Batch batch = task();
-        if (!batch) return Batch();
-        arrow::ArrayVector columns;
-        for (const auto& [input, is_code] : outputs) {
-          columns.push_back(is_code ? coders[input].encode(batch->column(input))
-                                    : batch->column(input));
-        }
-        return arrow::RecordBatch::Make(schema, batch->num_rows(), columns);
-      };
-    };
-    return tasks;
+    const auto schema = to_arrow(select_fields(schema_, request.columns), request.layout);
+    return map_batches(source_->scan(inner),
+                       [outputs, schema, coders = std::vector(outputs.size(), Coder(codes_))](
+                           const Batch& batch) mutable {
+                         arrow::ArrayVector columns;
+                         for (const auto& [input, is_code] : outputs)
+                           columns.push_back(is_code ? coders[input].encode(batch->column(input))
+                                                     : batch->column(input));
+                         return arrow::RecordBatch::Make(schema, batch->num_rows(), columns);
+                       });
   }
 
  private:

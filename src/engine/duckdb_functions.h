@@ -16,6 +16,8 @@ DataType from_duckdb(const duck::LogicalType& type);
 /// The functions that translated SQL calls, whose names start with `deltaic_`.
 void register_scalar_functions(duck::Connection& connection);
 
+void register_variant_functions(duck::Connection& connection);
+
 /// `deltaic_scan(handle, source)`, which reads a query's source with its projection and filters.
 void register_scan_function(duck::Connection& connection);
 

@@ -247,6 +247,10 @@ constexpr auto kFunctions = std::to_array<Function>({
      "coalesce(list_filter(list$($0$), lambda item: item IS NOT NULL), [])"},
     {"collect_set", 1, "coalesce(list_distinct(list$($0$)), [])"},
 
+    // Variants.
+    {"parse_json", 1, "deltaic_parse_json($0, false)"},
+    {"try_parse_json", 1, "deltaic_parse_json($0, true)"},
+
     // Windows.
     {"row_number", 0, "CAST(row_number$($) AS INTEGER)"},
     {"rank", 0, "CAST(rank$($) AS INTEGER)"},

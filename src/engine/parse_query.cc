@@ -216,14 +216,8 @@ Relation Parser::relation() {
 TableName Parser::table_name() {
   TableName table{dotted_name()};
   if (tokens_.at("AS", 2)) tokens_.accept("FOR");
-  if (tokens_.accept("VERSION AS OF") || tokens_.accept("SYSTEM_VERSION AS OF")) {
-    const Token& token = tokens_.peek();
-    const Literal version = required_literal("a version");
-    table.version = parse_number<int64_t>(format_value(version.value.value_or(""), version.type));
-    if (!table.version) fail_at(token.line, token.position, "A version is a whole number");
-  } else if (tokens_.accept("TIMESTAMP AS OF") || tokens_.accept("SYSTEM_TIME AS OF")) {
-    table.timestamp = required_literal("a timestamp such as '2024-01-31 12:00:00'");
-  }
+  time_travel(table);
+
   if (tokens_.accept("WITH (")) {
     for (bool more = true; more; more = tokens_.accept(",")) {
       const std::string key = to_lower(tokens_.take().text);
@@ -286,6 +280,17 @@ std::vector<std::string> parse_name(std::string_view text) {
   auto parts = parser.dotted_name();
   parser.finish();
   return parts;
+}
+
+void Parser::time_travel(TableName& table) {
+  if (tokens_.accept("VERSION AS OF") || tokens_.accept("SYSTEM_VERSION AS OF")) {
+    const Token& token = tokens_.peek();
+    const Literal version = required_literal("a version");
+    table.version = parse_number<int64_t>(format_value(version.value.value_or(""), version.type));
+    if (!table.version) fail_at(token.line, token.position, "A version is a whole number");
+  } else if (tokens_.accept("TIMESTAMP AS OF") || tokens_.accept("SYSTEM_TIME AS OF")) {
+    table.timestamp = required_literal("a timestamp such as '2024-01-31 12:00:00'");
+  }
 }
 
 }  // namespace deltaic

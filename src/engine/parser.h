@@ -29,6 +29,8 @@ class Parser {
   Expr operand() { return binary(0); }
   DataType type() { return without_lengths(declared_type()); }
   TableName table_name();
+  /// Takes VERSION AS OF or TIMESTAMP AS OF, if it is next.
+  void time_travel(TableName& table);
 
   /// The lengths of CHAR and VARCHAR are kept as the string's precision. CHAR has the scale 1.
   DataType declared_type();

@@ -7,6 +7,7 @@
 #include "base/fail.h"
 #include "base/scratch_folder.h"
 #include "base/text.h"
+#include "engine/collations.h"
 #include "engine/duckdb_functions.h"
 #include "engine/duckdb_loader.h"
 #include "engine/translator.h"
@@ -34,6 +35,7 @@ struct Database {
       connection.Execute(fmt::format("SET GLOBAL {} = {}", name, enclose(value, '\''))).Drain();
     }
     register_scalar_functions(connection);
+    register_variant_functions(connection);
     register_scan_function(connection);
   }
 
@@ -152,6 +154,7 @@ class RunningQuery {
  private:
   std::string translate(Translator& translator) {
     std::string sql = translator.first_pass();
+    require_no_collation(translator.query(), state_);
     if (!translator.has_probes()) return sql;
     state_.translator = &translator;
     connection_.Bind(connection_.ParseSQL(sql).Next());
@@ -161,8 +164,9 @@ class RunningQuery {
 
   void execute(const std::string& sql) {
     result_ = nullptr;
-    result_ = std::make_unique<duck::ArrowResult>(
-        connection_.Execute(sql, duck::ArrowFormat(std::clamp<size_t>(batch_bytes_for(state_.settings) / kTypicalRowBytes, 2048, kResultBatchRows))));
+    result_ = std::make_unique<duck::ArrowResult>(connection_.Execute(
+        sql, duck::ArrowFormat(std::clamp<size_t>(
+                 batch_bytes_for(state_.settings) / kTypicalRowBytes, 2048, kResultBatchRows))));
     ArrowSchema exported;
     result_->GetSchema(exported);
     schema_ = unwrap(arrow::ImportSchema(&exported));

@@ -27,6 +27,12 @@ Translated cast(const RuleInput& input);
 Translated comparison(const RuleInput& input);
 Translated choice(const RuleInput& input);
 
+// In variant_rules.cc. An operand is a variant if it is the struct that stores one.
+bool is_variant(const DataType& type);
+Translated variant_part(const RuleInput& input, const std::string& path, const DataType& target,
+                        bool lenient);
+Translated variant_function(const RuleInput& input);
+
 // In sequence_rules.cc.
 Translated subscript(const RuleInput& input);
 Translated size(const RuleInput& input);

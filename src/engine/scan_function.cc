@@ -74,7 +74,7 @@ void start(Function::InitGlobalInput& input) {
   ScanRequest request{.filter = Predicate::all_of(bound.filters),
                       .layout = bound.source->cheapest_layout()};
   request.batch_bytes = batch_bytes_for(bound.query->settings);
-if (request.layout == Layout::Views) request.layout = Layout::Compact;
+  if (request.layout == Layout::Views) request.layout = Layout::Compact;
   for (size_t i = 0; i < input.GetColumnCount(); ++i)
     request.columns.push_back(input.GetColumnIndex(i));
   bound.query->guard([&] {

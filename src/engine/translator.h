@@ -22,6 +22,8 @@ class Translator {
         state_(state),
         may_use_codes_(may_use_codes) {}
 
+  [[nodiscard]] const Query& query() const { return root_; }
+
   std::string first_pass();
   [[nodiscard]] bool has_probes() const { return !probes_.empty(); }
 

@@ -64,6 +64,9 @@ Rule rule_for(const Expr& expr) {
   if (count == 1 && is({"floor", "ceil", "ceiling"})) return floor_or_ceiling;
   if (count == 1 && is({"sum", "avg", "mean"})) return sum_or_average;
   if (count >= 1 && is({"||", "concat"})) return concatenate;
+  if ((count == 1 && is({"to_json", "is_variant_null"})) ||
+      ((count == 2 || count == 3) && is({"variant_get", "try_variant_get"})))
+    return variant_function;
   const bool compares =
       comparison_named(expr.name) || (count >= 2 && is({"in"})) || (count == 3 && is({"between"}));
   const bool has_literal = std::ranges::count(expr.args, Expr::Kind::Literal, &Expr::kind) > 0;

@@ -17,11 +17,13 @@ uint64_t marks_of(const char* text, std::array<char, 4> wanted) {
   for (unsigned at = 0; at < 64; at += 16) {
     const auto bytes = load<__m128i>(text + at);
     __m128i found = _mm_setzero_si128();
-    for (const char c : wanted) found = _mm_or_si128(found, _mm_cmpeq_epi8(bytes, _mm_set1_epi8(c)));
+    for (const char c : wanted)
+      found = _mm_or_si128(found, _mm_cmpeq_epi8(bytes, _mm_set1_epi8(c)));
     marks |= static_cast<uint64_t>(_mm_movemask_epi8(found)) << at;
   }
 #else
-  for (unsigned at = 0; at < 64; ++at) marks |= static_cast<uint64_t>(std::ranges::count(wanted, text[at]) > 0) << at;
+  for (unsigned at = 0; at < 64; ++at)
+    marks |= static_cast<uint64_t>(std::ranges::count(wanted, text[at]) > 0) << at;
 #endif
   return marks;
 }
@@ -34,7 +36,12 @@ inline const char* Marks::next() {
 }
 
 CsvRows::CsvRows(TextBlock& block, char delimiter, size_t start)
-    : begin_(block.text.data()), row_(begin_ + start), at_(row_), end_(begin_ + block.text.size()), delimiter_(delimiter), marks_(at_, {delimiter, '"', '\n', '\r'}) {
+    : begin_(block.text.data()),
+      row_(begin_ + start),
+      at_(row_),
+      end_(begin_ + block.text.size()),
+      delimiter_(delimiter),
+      marks_(at_, {delimiter, '"', '\n', '\r'}) {
   // In the slack, it stops every search.
   *end_ = '\n';
 }
@@ -77,7 +84,8 @@ bool CsvRows::next(Scratch<CsvField>& fields) {
     if (*at_ == '"') {
       fields.push_back(quoted_field());
     } else {
-      char* const start = std::exchange(at_, field_end()); fields.push_back(at_ == start ? CsvField() : CsvField(start, at_));
+      char* const start = std::exchange(at_, field_end());
+      fields.push_back(at_ == start ? CsvField() : CsvField(start, at_));
     }
   }
   if (at_ < end_ && at_[-1] == '\r' && *at_ == '\n') at_ = field_end() + 1;

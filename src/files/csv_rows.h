@@ -1,10 +1,10 @@
 #pragma once
 
+#include <array>
 #include <string_view>
 #include <vector>
 
 #include "files/text_blocks.h"
-#include <array>
 
 namespace deltaic {
 
@@ -48,7 +48,7 @@ class CsvRows {
   char* end_;
   char delimiter_;
   Marks marks_;
-bool bad_quote_ = false;
+  bool bad_quote_ = false;
 };
 
 /// The length of the whole rows at the start of `text`, which needs `kSlack`.

@@ -42,7 +42,10 @@ std::string significant_digits(std::string_view text) {
 bool survives_as_double(std::string_view number) {
   // Most long numbers were printed from a double, in the shortest way.
   std::array<char, 64> buffer{};
-  if (const auto exact = parse_number<double>(number); exact && number == std::string_view(buffer.data(), std::to_chars(buffer.begin(), buffer.end(), *exact).ptr)) return true;
+  if (const auto exact = parse_number<double>(number);
+      exact && number == std::string_view(buffer.data(),
+                                          std::to_chars(buffer.begin(), buffer.end(), *exact).ptr))
+    return true;
   std::string text(number);
   std::ranges::replace(text, ',', '.');
   const auto value = parse_number<double>(text);
@@ -142,7 +145,8 @@ unsigned TypeGuess::number_kinds(std::string_view text, bool decimal_comma) {
   const int whole = skip_digits(rest);
   if ((leading_zero && whole > 1) || (text[0] == '+' && whole >= kTelephoneDigits && rest.empty()))
     return 0;
-  if (whole >= 1 && whole <= 3 && !leading_zero && rest.size() >= 4 && (rest.size() == 4 || !is_digit(rest[4]) || static_cast<unsigned char>(rest[0]) >= 0x80)) {
+  if (whole >= 1 && whole <= 3 && !leading_zero && rest.size() >= 4 &&
+      (rest.size() == 4 || !is_digit(rest[4]) || static_cast<unsigned char>(rest[0]) >= 0x80)) {
     if (const unsigned kinds = grouped_kinds(text, decimal_comma)) return kinds;
   }
   whole_digits_ = std::max(whole_digits_, whole);

@@ -68,7 +68,8 @@ std::optional<EncodedChunk> copy_chunk(const ParquetFile& file, int row_group,
   for (PageSource pages(file.bytes(), *source); chunk.level_count < group->num_rows();) {
     const int64_t start = pages.position();
     const PageHeader header = pages.next().header;
-    if (header.type != PageHeader::kData && header.type != PageHeader::kDataV2 && (header.type != PageHeader::kDictionary || chunk.dictionary_page || !chunk.pages.empty()))
+    if (header.type != PageHeader::kData && header.type != PageHeader::kDataV2 &&
+        (header.type != PageHeader::kDictionary || chunk.dictionary_page || !chunk.pages.empty()))
       return std::nullopt;
     const BufferPtr bytes =
         unwrap(file.bytes()->ReadAt(start, pages.position() - start), ErrorCode::Storage);

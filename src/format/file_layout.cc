@@ -7,6 +7,7 @@
 #include "base/fail.h"
 #include "base/text.h"
 #include "deltaic/settings.h"
+#include "protocol/iceberg_compat.h"
 
 namespace deltaic {
 namespace {
@@ -137,7 +138,7 @@ size_t stored_decimal_bytes(int precision) {
 
 FileLayout::FileLayout(Schema schema, std::span<const size_t> columns, ColumnMapping mapping,
                        ParquetOptions options)
-    : schema_(with_variants_as_structs(std::move(schema))),
+    : schema_(with_variants_as_structs(with_nested_ids(std::move(schema)))),
       options_(std::move(options)),
       codec_(codec_named(options_.codec.value_or("snappy"))),
       descriptor_(std::make_unique<parquet::SchemaDescriptor>()) {

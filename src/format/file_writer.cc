@@ -1,6 +1,7 @@
 #include "format/file_writer.h"
 
 #include <arrow/io/interfaces.h>
+#include <arrow/record_batch.h>
 #include <parquet/file_writer.h>
 #include <parquet/page_index.h>
 #include <parquet/size_statistics.h>
@@ -8,7 +9,6 @@
 
 #include <cmath>
 #include <numeric>
-#include <arrow/record_batch.h>
 
 namespace deltaic {
 namespace {

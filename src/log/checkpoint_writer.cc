@@ -1,9 +1,11 @@
 #include "log/checkpoint_writer.h"
 
 #include <arrow/record_batch.h>
+#include <arrow/type.h>
 
 #include "base/calendar.h"
 #include "base/json.h"
+#include "base/text.h"
 #include "format/file_writer.h"
 #include "protocol/action_arrow.h"
 #include "protocol/features.h"
@@ -13,6 +15,7 @@ namespace deltaic {
 namespace {
 
 constexpr size_t kFilesPerRowGroup = 32 << 10;
+constexpr int64_t kFilesPerSidecar = 8 * kFilesPerRowGroup;
 
 /// Below this many files, everything shares one row group, which keeps the footer small.
 constexpr size_t kFewFiles = 4 << 10;
@@ -33,14 +36,16 @@ Actions table_state(const Snapshot& snapshot, int64_t now) {
 
 class CheckpointEncoder {
  public:
-  CheckpointEncoder(const Snapshot& snapshot, Actions state)
+  /// Without the table's state it makes a sidecar, which has only the columns of files.
+  CheckpointEncoder(const Snapshot& snapshot, std::optional<Actions> state)
       : table_(snapshot.definition()),
+        is_sidecar_(!state),
         pool_(ThreadPool::with(snapshot.settings().threads)),
-        schema_(schema_from_arrow(*actions_to_batch({}, table_)->schema())),
+        schema_(schema_from_arrow(*to_batch({})->schema())),
         layout_(schema_, all_columns(schema_), ColumnMapping::None, {}),
         writer_(layout_,
                 [this](auto parts) { std::ranges::copy(parts, std::back_inserter(bytes_)); }),
-        pending_(std::move(state)) {}
+        pending_(std::move(state).value_or(Actions())) {}
 
   template <class Action>
   void add(std::vector<Action> Actions::* kind, Action file) {
@@ -72,13 +77,21 @@ class CheckpointEncoder {
     write(std::exchange(pending_, {}));
   }
 
+  [[nodiscard]] Batch to_batch(const Actions& actions) const {
+    Batch batch = actions_to_batch(actions, table_);
+    if (!is_sidecar_) return batch;
+    return unwrap(batch->SelectColumns(
+        {batch->schema()->GetFieldIndex("add"), batch->schema()->GetFieldIndex("remove")}));
+  }
+
   void write(const Actions& actions) {
-    const Batch batch = actions_to_batch(actions, table_);
+    const Batch batch = to_batch(actions);
     const RowSlice rows{batch, {0, static_cast<size_t>(batch->num_rows())}};
     writer_.append(encode_row_group(layout_, {&rows, 1}, pool_));
   }
 
   const TableDefinition& table_;
+  bool is_sidecar_;
   ThreadPool& pool_;
   Schema schema_;
   FileLayout layout_;
@@ -89,32 +102,58 @@ class CheckpointEncoder {
 
 }  // namespace
 
-void write_checkpoint(const Snapshot& snapshot) {
+Checksum write_checkpoint(const Snapshot& snapshot) {
   const TableDefinition& table = snapshot.definition();
   require_understood(table.protocol);
+  Store& store = *snapshot.store();
   const int64_t now = now_millis();
   const int64_t expiry =
       now - property_number(table.properties(), property::kDeletedFileRetention).value_or(0);
-  CheckpointEncoder encoder(snapshot, table_state(snapshot, now));
-  int64_t file_count = 0;
+  Actions state = table_state(snapshot, now);
+  const bool has_sidecars = !state.checkpoint_metadata.empty() &&
+                            property_text(table.properties(), property::kCheckpointPolicy) == "v2";
+  std::optional<CheckpointEncoder> encoder;
+  if (!has_sidecars) encoder.emplace(snapshot, state);
+  int64_t rows = 0;
+  int64_t bytes = 0;
+  const auto end_sidecar = [&] {
+    Sidecar& sidecar = state.sidecars.emplace_back(Sidecar{new_uuid() + ".parquet"});
+    const auto sink = store.create(sidecar_path(sidecar));
+    sink->append(encoder->finish());
+    const FileInfo info = sink->finish();
+    sidecar.size_in_bytes = info.size;
+    sidecar.modification_time = info.modified_millis;
+    bytes += info.size;
+    encoder.reset();
+  };
+  const auto add = [&](auto kind, auto file) {
+    if (!encoder) encoder.emplace(snapshot, std::nullopt);
+    encoder->add(kind, std::move(file));
+    if (has_sidecars && ++rows % kFilesPerSidecar == 0) end_sidecar();
+  };
+  Checksum sums;
   snapshot.for_each_file(true, [&](AddFile&& file) {
-    ++file_count;
-    encoder.add(&Actions::adds, std::move(file));
+    ++sums.file_count;
+    sums.table_size_bytes += file.size;
+    add(&Actions::adds, std::move(file));
   });
   snapshot.for_each_tombstone([&](RemoveFile&& file) {
-    if (file.deletion_timestamp.value_or(0) > expiry)
-      encoder.add(&Actions::removes, std::move(file));
+    if (file.deletion_timestamp.value_or(0) > expiry) add(&Actions::removes, std::move(file));
   });
-  Store& store = *snapshot.store();
-  if (!store.put_if_absent(checkpoint_path(snapshot.version()), encoder.finish())) return;
+  if (has_sidecars) {
+    if (encoder) end_sidecar();
+    encoder.emplace(snapshot, state);
+  }
+  if (!store.put_if_absent(checkpoint_path(snapshot.version()), encoder->finish())) return sums;
 
   std::string hint;
   JsonWriter out(hint);
   out.begin_object().key("version").integer(snapshot.version());
-  out.key("size").integer(encoder.writer().statistics().rows.value_or(0));
-  out.key("sizeInBytes").integer(encoder.writer().bytes_written());
-  out.key("numOfAddFiles").integer(file_count).end_object();
+  out.key("size").integer(rows + encoder->writer().statistics().rows.value_or(0));
+  out.key("sizeInBytes").integer(bytes + encoder->writer().bytes_written());
+  out.key("numOfAddFiles").integer(sums.file_count).end_object();
   store.put(kLastCheckpointPath, std::array{arrow::Buffer::FromString(hint)});
+  return sums;
 }
 
 }  // namespace deltaic

@@ -4,7 +4,8 @@
 
 namespace deltaic {
 
-/// Writes the snapshot as one Parquet file, unless there is one, and points the hint at it.
-void write_checkpoint(const Snapshot& snapshot);
+/// Writes the version's checkpoint, unless it has one, and points `_last_checkpoint` at it. Returns
+/// the number and size of the live files.
+Checksum write_checkpoint(const Snapshot& snapshot);
 
 }  // namespace deltaic

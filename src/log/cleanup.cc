@@ -45,11 +45,12 @@ void remove_unused_sidecars(Store& store, std::span<const Checkpoint> kept) {
 
 }  // namespace
 
-void clean_up_log(const Snapshot& snapshot) {
+void clean_up_log(const Snapshot& snapshot, std::optional<int64_t> retention_millis) {
   require_understood(snapshot.definition().protocol);
   Store& store = *snapshot.store();
-  const auto retention =
-      property_number(snapshot.definition().properties(), property::kLogRetention);
+  const auto retention = retention_millis ? retention_millis
+                                          : property_number(snapshot.definition().properties(),
+                                                            property::kLogRetention);
   const int64_t cutoff =
       floor_divide(now_millis() - retention.value_or(0), kMillisPerDay) * kMillisPerDay;
   const std::vector<LogFile> files = list_log(store);
@@ -59,6 +60,10 @@ void clean_up_log(const Snapshot& snapshot) {
   if (base == checkpoints.begin()) return;
   base = std::ranges::lower_bound(checkpoints, std::prev(base)->version, {}, &Checkpoint::version);
   if (files.front().version >= base->version) return;
+  // Protected checkpoints go all together or not at all.
+  if (base->version <
+      property_number(snapshot.definition().properties(), property::kProtectedBefore))
+    return;
 
   // The checkpoint becomes the only record of what went before, so it must prove readable first.
   Snapshot::load(snapshot.store(), snapshot.settings(), base->version)

@@ -62,6 +62,10 @@ std::string checkpoint_path(int64_t version) {
   return fmt::format("{}/{:020}.checkpoint.parquet", kLogFolder, version);
 }
 
+std::string compaction_path(int64_t first, int64_t last) {
+  return fmt::format("{}/{:020}.{:020}.compacted.json", kLogFolder, first, last);
+}
+
 std::string sidecar_path(const Sidecar& sidecar) {
   const std::string path = decode_path(sidecar.path);
   return fmt::format("{}/{}", kSidecarFolder, path.substr(path.rfind('/') + 1));

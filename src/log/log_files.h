@@ -17,6 +17,7 @@ constexpr std::string_view kLastCheckpointPath = "_delta_log/_last_checkpoint";
 std::string commit_path(int64_t version);
 std::string checksum_path(int64_t version);
 std::string checkpoint_path(int64_t version);
+std::string compaction_path(int64_t first, int64_t last);
 
 /// A sidecar is always in the table's own folder, whatever its URI says.
 std::string sidecar_path(const Sidecar& sidecar);

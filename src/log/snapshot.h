@@ -39,6 +39,9 @@ class Snapshot {
 
   [[nodiscard]] TableDetail detail() const;
 
+  /// What this version's checksum file says, if there is one.
+  [[nodiscard]] const std::optional<Checksum>& checksum() const { return checksum_; }
+
   struct Markers {
     std::map<std::string, AppTransaction> transactions;
     std::map<std::string, DomainMetadata> domains;  ///< Live ones only.

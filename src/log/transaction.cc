@@ -11,16 +11,24 @@
 #include "log/history.h"
 #include "protocol/features.h"
 #include "protocol/file_filter.h"
+#include "protocol/iceberg_compat.h"
 #include "protocol/paths.h"
 #include "protocol/properties.h"
+#include "protocol/statistics.h"
 
 namespace deltaic {
 namespace {
 
+int64_t last_row_id(const DomainMetadata& domain) {
+  return member_integer(parse_json_object(domain.configuration).value_or(JsonMembers()),
+                        "rowIdHighWaterMark")
+      .value_or(-1);
+}
+
 /// Whether files written for one are right for the other.
 bool is_same_table(const TableDefinition& left, const TableDefinition& right) {
   return left.schema == right.schema && left.partition_columns == right.partition_columns &&
-         left.properties() == right.properties();
+         left.properties() == right.properties() && left.stored_columns() == right.stored_columns();
 }
 
 }  // namespace
@@ -69,6 +77,7 @@ bool Transaction::are_replays(const std::map<std::string, AppTransaction>& recor
 }
 
 void Transaction::set_definition(TableDefinition definition) {
+  if (base_) require_iceberg_change(base_->definition(), definition);
   actions_.protocols.clear();
   if (!base_ || definition.protocol != base_->definition().protocol)
     actions_.protocols = {definition.protocol};
@@ -138,6 +147,11 @@ bool Transaction::catch_up() {
     if (options_.max_retries == 0) conflict("came first, and no retry is allowed");
     follow_definition(winner);
     check_files(winner);
+    for (const DomainMetadata& domain : winner.domains) {
+      if (domain.domain == kRowTrackingDomain) last_row_id_ = last_row_id(domain);
+      if (std::ranges::count(domains_, domain.domain, &DomainMetadata::domain) > 0)
+        conflict(fmt::format("also set {}", domain.domain));
+    }
     for (const AppTransaction& entry : winner.transactions) {
       if (std::ranges::count(actions_.transactions, entry.app_id, &AppTransaction::app_id) > 0) {
         conflict(fmt::format("was made by the same application, '{}'", entry.app_id));
@@ -153,7 +167,7 @@ void Transaction::follow_definition(const Actions& winner) {
   const SnapshotPtr snapshot = Snapshot::load(store_, settings_, next_version_);
   const TableDefinition& theirs = snapshot->definition();
   // Appenders that race to create the same table, or to add the same columns, do not conflict.
-  if (!is_blind_append() || !is_same_table(theirs, definition())) {
+  if (!is_blind_append() || !domains_.empty() || !is_same_table(theirs, definition())) {
     conflict(next_version_ == 0 ? "created the table"
                                 : "changed the table's schema, properties or protocol");
   }
@@ -207,17 +221,65 @@ std::string Transaction::commit_info(const Operation& operation,
   return to_json_object(info);
 }
 
-bool Transaction::try_commit(const Operation& operation,
-                             const std::function<void(bool)>& keep_files) {
-  std::optional<int64_t> stamp;
-  if (definition().has_in_commit_timestamps()) {
-    stamp = now_millis();
-    if (const int64_t previous = next_version_ - 1; previous >= 0) {
-      stamp = std::max(
-          *stamp, in_commit_timestamp(read_actions(*store_, commit_path(previous)), previous) + 1);
+/// The in-commit timestamp, if the table has them. The commit that turns them on records that.
+std::optional<int64_t> Transaction::stamp() {
+  if (!definition().has_in_commit_timestamps()) return std::nullopt;
+  if (next_version_ == 0) return now_millis();
+  const std::string previous = commit_path(next_version_ - 1);
+  if (!base_ || base_->definition().has_in_commit_timestamps() || actions_.metadata.empty()) {
+    return std::max(now_millis(),
+                    in_commit_timestamp(read_actions(*store_, previous), next_version_ - 1) + 1);
+  }
+  const int64_t time =
+      std::max(now_millis(), store_->stat(previous).value_or(FileInfo()).modified_millis + 1);
+  actions_.metadata[0].configuration[property::kInCommitTimestampsVersion] =
+      std::to_string(next_version_);
+  actions_.metadata[0].configuration[property::kInCommitTimestampsSince] = std::to_string(time);
+  return time;
+}
+
+/// Gives new files their row ids, afresh for each attempt.
+void Transaction::number_rows() {
+  actions_.domains = domains_;
+  if (!supports(definition().protocol, "rowTracking") ||
+      property_flag(definition().properties(), property::kRowTrackingSuspended))
+    return;
+  if (!unnumbered_) {
+    unnumbered_.emplace();
+    for (size_t i = 0; i < actions_.adds.size(); ++i) {
+      if (!actions_.adds[i].base_row_id) unnumbered_->push_back(i);
     }
   }
-  actions_.commit_info = commit_info(operation, stamp);
+  if (actions_.adds.empty()) return;
+  if (!last_row_id_ && base_)
+    last_row_id_ = last_row_id(base_->markers().domains[kRowTrackingDomain]);
+  int64_t last = last_row_id_.value_or(-1);
+  // A clone's files bring their ids along.
+  for (const size_t i : *unnumbered_) actions_.adds[i].base_row_id.reset();
+  for (const AddFile& file : actions_.adds) {
+    if (file.base_row_id)
+      last = std::max(last, *file.base_row_id + logged_row_count(file).value_or(1) - 1);
+  }
+  for (const size_t i : *unnumbered_) {
+    AddFile& file = actions_.adds[i];
+    const auto rows = logged_row_count(file);
+    if (!rows)
+      fail(ErrorCode::Unsupported,
+           "Row tracking needs the number of rows of {}, which has no statistics", file.path);
+    file.base_row_id = std::exchange(last, last + *rows) + 1;
+    file.default_row_commit_version = next_version_;
+  }
+  if (last == last_row_id_.value_or(-1)) return;
+  actions_.domains.push_back(
+      {kRowTrackingDomain, fmt::format(R"({{"rowIdHighWaterMark":{}}})", last)});
+}
+
+bool Transaction::try_commit(const Operation& operation,
+                             const std::function<void(bool)>& keep_files) {
+  number_rows();
+  stamp_ = stamp();
+  actions_.commit_info = commit_info(operation, stamp_);
+
   const BufferPtr entry = arrow::Buffer::FromString(serialize_actions(actions_));
   const std::string path = commit_path(next_version_);
   std::string failure;
@@ -244,12 +306,39 @@ bool Transaction::try_commit(const Operation& operation,
        next_version_, store_->locate(), id_, failure);
 }
 
+/// Follows from the previous version's, so that no commit has to list the files.
+std::optional<Checksum> Transaction::next_checksum() const {
+  std::optional<Checksum> sums = next_version_ == 0 ? std::optional(Checksum()) : std::nullopt;
+  if (base_ && base_->version() == next_version_ - 1) {
+    sums = base_->checksum();
+  } else if (const BufferPtr text =
+                 sums ? nullptr : store_->read(checksum_path(next_version_ - 1))) {
+    sums = parse_checksum(view_of(*text));
+  }
+  if (!sums || may_repeat_files_) return std::nullopt;
+  sums->file_count += std::ssize(actions_.adds) - std::ssize(actions_.removes);
+  for (const AddFile& file : actions_.adds) sums->table_size_bytes += file.size;
+  for (const RemoveFile& file : actions_.removes) sums->table_size_bytes -= file.size.value_or(0);
+  return sums;
+}
+
 void Transaction::maintain() const noexcept try {
+  const auto record = [&](Checksum sums) {
+    sums.protocol = definition().protocol;
+    sums.metadata = actions_.metadata.empty() ? definition().metadata : actions_.metadata[0];
+    sums.in_commit_timestamp = stamp_;
+    store_->put_hint(checksum_path(next_version_),
+                     std::array{arrow::Buffer::FromString(serialize_checksum(sums))});
+  };
   const Properties& properties = definition().properties();
   const int64_t interval = property_number(properties, property::kCheckpointInterval).value_or(1);
-  if (!options_.checkpoint || next_version_ == 0 || next_version_ % interval != 0) return;
+  if (!options_.checkpoint || next_version_ == 0 || next_version_ % interval != 0) {
+    if (const auto sums = next_checksum()) record(*sums);
+    return;
+  }
   const SnapshotPtr snapshot = Snapshot::load(store_, settings_, next_version_);
-  write_checkpoint(*snapshot);
+  record(write_checkpoint(*snapshot));
+
   if (options_.clean_up_log.value_or(property_flag(properties, property::kLogCleanup)))
     clean_up_log(*snapshot);
 } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)

@@ -49,8 +49,12 @@ class Transaction {
   void read_everything();
 
   void add(AddFile file) { actions_.adds.push_back(std::move(file)); }
+  void set_domain(DomainMetadata domain) { domains_.push_back(std::move(domain)); }
   void add(ChangeFile file) { actions_.changes.push_back(std::move(file)); }
   void remove(const AddFile& file, bool data_change = true);
+
+  /// Declares that an added file may be live already, or a removed one not.
+  void may_repeat_files() { may_repeat_files_ = true; }
 
   /// For an operation that found nothing to do: throws if a later commit could change that.
   void confirm_reads() { catch_up(); }
@@ -62,6 +66,7 @@ class Transaction {
            actions_.metadata.empty();
   }
 
+  [[nodiscard]] const std::vector<AddFile>& added() const { return actions_.adds; }
   [[nodiscard]] int64_t removed_count() const { return std::ssize(actions_.removes); }
 
   /// Throws `Conflict` if nothing was committed because of another writer, and `CommitUnknown` if
@@ -79,9 +84,12 @@ class Transaction {
                                         std::optional<int64_t> stamp) const;
   bool try_commit(const Operation& operation, const std::function<void(bool)>& keep_files);
   bool catch_up();
+  std::optional<int64_t> stamp();
+  void number_rows();
   void follow_definition(const Actions& winner);
   void check_files(const Actions& winner) const;
   [[noreturn]] void conflict(std::string_view reason) const;
+  [[nodiscard]] std::optional<Checksum> next_checksum() const;
   void maintain() const noexcept;
 
   std::shared_ptr<Store> store_;
@@ -94,7 +102,12 @@ class Transaction {
   std::vector<Predicate> read_predicates_;
   std::unordered_set<std::string> read_paths_;
   bool reads_all_files_ = false;
+  bool may_repeat_files_ = false;
+  std::optional<int64_t> stamp_;
   Actions actions_;
+  std::vector<DomainMetadata> domains_;
+  std::optional<int64_t> last_row_id_;
+  std::optional<std::vector<size_t>> unnumbered_;  ///< The added files that came without row ids.
 };
 
 }  // namespace deltaic

@@ -11,6 +11,7 @@
 #include "base/calendar.h"
 #include "base/json.h"
 #include "data/table_source.h"
+#include "ops/optimize.h"
 #include "ops/target_filter.h"
 #include "protocol/file_filter.h"
 #include "protocol/properties.h"
@@ -153,7 +154,7 @@ ChangeResult change_rows(const SnapshotPtr& base, ChangeRequest request,
   if (request.source_alias.empty()) request.source_alias = "deltaic source";
   const TableDefinition& table = base->definition();
   if (request.source && options.schema_mode == SchemaMode::Merge) {
-    if (Schema schema = evolved_schema(request, table.schema); schema != table.schema)
+    if (Schema schema = evolved_schema(request, table); schema != table.schema)
       transaction.set_definition(define_table(table.protocol, table.metadata, std::move(schema)));
   }
   RowChange change(base, transaction, request, options);
@@ -161,11 +162,13 @@ ChangeResult change_rows(const SnapshotPtr& base, ChangeRequest request,
   result.version = base->version();
   result.total_millis = now_millis() - start;
   if (transaction.is_empty()) {
- transaction.confirm_reads();
- return result;
- }
+    transaction.confirm_reads();
+    return result;
+  }
   const CommitOutcome outcome = transaction.commit(
       describe(request, result), [&](bool needed) { change.writer().keep_files(needed); });
+  if (outcome.committed)
+    compact_if_due(base->store(), table, transaction.added(), base->settings());
   if (!outcome.committed) result = {};
   result.version = outcome.version;
   return result;

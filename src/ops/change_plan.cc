@@ -49,7 +49,8 @@ std::span<const std::string> unqualified(std::span<const std::string> names,
   return names.subspan(has_alias ? 1 : 0);
 }
 
-Schema evolved_schema(const ChangeRequest& request, const Schema& table) {
+Schema evolved_schema(const ChangeRequest& request, const TableDefinition& definition) {
+  const Schema& table = definition.schema;
   Schema stored = request.source->schema();
   std::erase_if(stored, [&](const Field& field) {
     return std::ranges::none_of(request.clauses, [&](const Clause& clause) {
@@ -61,7 +62,7 @@ Schema evolved_schema(const ChangeRequest& request, const Schema& table) {
       });
     });
   });
-  return merge_schemas(table, stored);
+  return widen_schema(definition, merge_schemas(table, stored), stored);
 }
 
 ChangePlan::ChangePlan(const ChangeRequest& request, const Schema& table, Dialect dialect,
@@ -225,7 +226,7 @@ BatchStream ChangePlan::run(const SourcePtr& target, const Settings& settings) c
     query.where = request_.condition;
   }
   // A plain scan keeps its order, and a long IN list may become a join.
-  
+
   if (is_joined && (has(Action::Update) || has(Action::Delete))) query.order_by = {{number(1)}};
   return run_query(query, dialect_, resolve, settings);
 }

@@ -53,7 +53,7 @@ class ChangePlan {
 };
 
 /// The table's schema with the source's new columns that the clauses store.
-Schema evolved_schema(const ChangeRequest& request, const Schema& table);
+Schema evolved_schema(const ChangeRequest& request, const TableDefinition& definition);
 
 /// A column's name without the target's alias.
 std::span<const std::string> unqualified(std::span<const std::string> names,

@@ -218,7 +218,7 @@ void FileEditor::rewrite(int64_t row_count, std::span<const uint32_t> gone,
       kept.push_back(row);
   }
 
-  const std::vector<size_t> columns = context_.table.data_columns();
+  const std::vector<size_t> columns = context_.table.stored_columns();
   context_.pool.for_each(columns.size(), [&](size_t turn) {
     const size_t column = columns[turn];
     // The new values follow the old ones in one array, and the positions pick from both.

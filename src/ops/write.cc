@@ -13,9 +13,13 @@
 #include "data/table_writer.h"
 #include "engine/parser.h"
 #include "ops/change.h"
+#include "ops/optimize.h"
 #include "ops/overwrite.h"
 #include "ops/row_rules.h"
 #include "protocol/arrow_types.h"
+#include "protocol/clustering.h"
+#include "protocol/features.h"
+#include "protocol/iceberg_compat.h"
 #include "protocol/properties.h"
 #include "protocol/schema_change.h"
 
@@ -47,9 +51,12 @@ void check_options(const WriteOptions& options) {
 std::optional<TableDefinition> new_definition(const SnapshotPtr& base, const Schema& incoming,
                                               const WriteOptions& options,
                                               const WriteIntent& intent) {
-  if (!base || intent.replaces_table)
-    return define_new_table(base, intent.schema.value_or(incoming), options,
+  if (!base || intent.replaces_table) {
+    WriteOptions creation = options;
+    if (!intent.cluster_by.empty()) creation.properties[kClusteringRequest] = "supported";
+    return define_new_table(base, intent.schema.value_or(incoming), creation,
                             intent.protocol.value_or(Protocol()));
+  }
   const TableDefinition& current = base->definition();
   Metadata metadata = current.metadata;
   const bool repartitions =
@@ -71,8 +78,9 @@ std::optional<TableDefinition> new_definition(const SnapshotPtr& base, const Sch
     require_same_fields(required, incoming);
     return std::nullopt;
   }
-  Schema schema =
-      options.schema_mode == SchemaMode::Merge ? merge_schemas(current.schema, incoming) : incoming;
+  Schema schema = options.schema_mode == SchemaMode::Merge
+                      ? widen_schema(current, merge_schemas(current.schema, incoming), incoming)
+                      : incoming;
   if (schema == current.schema && !repartitions) return std::nullopt;
   return define_table(current.protocol, std::move(metadata), std::move(schema));
 }
@@ -148,6 +156,9 @@ WriteResult write_rows(const std::shared_ptr<Store>& store, const SnapshotPtr& b
   const TableDefinition table = transaction.definition();
   RowRules rules(table, settings);
   if (changed) rules.validate();
+  const bool is_new = !base || intent.replaces_table;
+  if (is_new && (!intent.cluster_by.empty() || supports(table.protocol, "clustering")))
+    transaction.set_domain(clustering_domain(table, intent.cluster_by));
   if (intent.reads_table) transaction.read_everything();
   require_convertible(incoming, table.schema);
   // A writer that must create the table loses to any other that does.
@@ -195,6 +206,7 @@ WriteResult write_rows(const std::shared_ptr<Store>& store, const SnapshotPtr& b
     files.keep(needed);
     if (replaced) replaced->writer().keep_files(needed);
   });
+  if (outcome.committed) compact_if_due(store, table, files.files(), settings);
   if (!outcome.committed) result = {};
   result.version = outcome.version;
   result.committed = outcome.committed;
@@ -242,13 +254,14 @@ TableDefinition define_new_table(const SnapshotPtr& base, const Schema& schema,
                     .created_time = now_millis()};
   Properties& properties = metadata.configuration;
   // Column ids and in-commit timestamps go on from the table that is replaced.
-  for (const char* key :
-       {property::kColumnMapping, property::kMaxColumnId, property::kInCommitTimestamps,
-        property::kInCommitTimestampsSince, property::kInCommitTimestampsVersion}) {
+  for (const char* key : {property::kColumnMapping, property::kMaxColumnId,
+                          property::kInCommitTimestamps, property::kInCommitTimestampsSince,
+                          property::kInCommitTimestampsVersion, property::kProtectedBefore}) {
     if (base && base->definition().properties().contains(key))
       properties.try_emplace(key, base->definition().properties().at(key));
   }
-  if (options.map_awkward_names && needs_column_mapping(schema))
+  if ((options.map_awkward_names && needs_column_mapping(schema)) ||
+      iceberg_compat_version(properties) > 0)
     properties.try_emplace(property::kColumnMapping, "name");
   return define_table(base ? base->definition().protocol : least, std::move(metadata), schema);
 }

@@ -17,9 +17,10 @@ struct WriteIntent {
   std::optional<Schema> schema;      ///< Of a new or replaced table. By default the data's.
   std::optional<Protocol> protocol;  ///< The least that a new table gets.
   std::optional<Expr> condition;     ///< The parsed `replace_where`.
-  bool replaces_table = false;       ///< An overwrite that also defines the table anew.
-  bool fills_missing = false;        ///< Columns that the data lacks are null.
-  bool reads_table = false;          ///< The data was computed from the base version.
+  std::vector<std::vector<std::string>> cluster_by;  ///< Of a new or replaced table.
+  bool replaces_table = false;  ///< An overwrite that also defines the table anew.
+  bool fills_missing = false;   ///< Columns that the data lacks are null.
+  bool reads_table = false;     ///< The data was computed from the base version.
 };
 
 /// Creates, appends to or overwrites a table in one commit. `base` is null if there is no table.

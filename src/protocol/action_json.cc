@@ -10,6 +10,9 @@ template <>
 inline constexpr auto kMembers<Checksum> = std::tuple{
     Member{"tableSizeBytes", &Checksum::table_size_bytes, true},
     Member{"numFiles", &Checksum::file_count, true},
+    Member{"numMetadata", &Checksum::metadata_count},
+    Member{"numProtocol", &Checksum::protocol_count},
+    Member{"inCommitTimestampOpt", &Checksum::in_commit_timestamp},
     Member{"protocol", &Checksum::protocol},
     Member{"metadata", &Checksum::metadata},
 };
@@ -167,6 +170,13 @@ std::optional<Checksum> parse_checksum(std::string_view text) try {
   return std::nullopt;
 } catch (const Error&) {
   return std::nullopt;
+}
+
+std::string serialize_checksum(const Checksum& checksum) {
+  std::string text;
+  JsonWriter out(text);
+  write(out, checksum);
+  return text + '\n';
 }
 
 }  // namespace deltaic

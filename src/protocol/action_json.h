@@ -19,9 +19,13 @@ struct Checksum {
   int64_t file_count = 0;
   std::optional<Protocol> protocol;
   std::optional<Metadata> metadata;
+  std::optional<int64_t> in_commit_timestamp;
+  int64_t metadata_count = 1;
+  int64_t protocol_count = 1;
 };
 
 /// Nothing if the file is damaged: it only repeats what the log holds.
 std::optional<Checksum> parse_checksum(std::string_view text);
+std::string serialize_checksum(const Checksum& checksum);
 
 }  // namespace deltaic

@@ -31,6 +31,8 @@ struct ChangeFile {
   bool data_change = false;
 };
 
+constexpr auto kRowTrackingDomain = "delta.rowTracking";
+
 struct DomainMetadata {
   std::string domain;
   std::string configuration;

@@ -5,6 +5,7 @@
 #include "base/fail.h"
 #include "base/text.h"
 #include "protocol/features.h"
+#include "protocol/iceberg_compat.h"
 #include "protocol/properties.h"
 #include "protocol/type_widening.h"
 
@@ -67,6 +68,13 @@ NullableMap TableDefinition::partition_of(const AddFile& file) const {
       values.back().second = format_value(*value, schema[column].type);
   }
   return values;
+}
+
+std::vector<size_t> TableDefinition::stored_columns() const {
+  std::vector<size_t> columns = data_columns();
+  if (supports(protocol, "materializePartitionColumns") || iceberg_compat_version(properties()) > 0)
+    columns.insert(columns.end(), partition_columns.begin(), partition_columns.end());
+  return columns;
 }
 
 }  // namespace deltaic

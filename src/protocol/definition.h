@@ -15,7 +15,10 @@ struct TableDefinition {
   [[nodiscard]] bool is_partition_column(size_t column) const;
   [[nodiscard]] bool has_in_commit_timestamps() const;
 
-  /// The columns that data files hold.
+  /// The columns that data files hold. Some features add the partition columns, at the end.
+  [[nodiscard]] std::vector<size_t> stored_columns() const;
+
+  /// The columns that are no partition columns.
   [[nodiscard]] std::vector<size_t> data_columns() const;
 
   /// A file's value of a partition column. Nothing stands for null.

@@ -15,11 +15,6 @@ constexpr int kMappingReaderVersion = 2;
 constexpr int kListingReaderVersion = 3;
 constexpr int kListingWriterVersion = 7;
 
-template <const char* const& Key>
-bool enabled(const Properties& properties, const Schema& /*schema*/) {
-  return property_flag(properties, Key);
-}
-
 template <TypeId Id>
 bool has_type(const Properties& /*properties*/, const Schema& schema) {
   return any_field(schema, [](const Field& field) { return field.type.id == Id; });
@@ -39,7 +34,7 @@ constexpr std::string_view kInvariants = kInvariantsKey;
 constexpr std::string_view kGenerated = kGenerationKey;
 constexpr std::string_view kIdentity = "delta.identity.";
 constexpr std::string_view kDefault = kDefaultKey;
-constexpr std::string_view kCollations = "__COLLATIONS";
+constexpr std::string_view kCollations = kCollationsKey;
 
 bool has_constraints(const Properties& properties, const Schema& /*schema*/) {
   return has_prefix(properties, property::kConstraintPrefix);
@@ -56,51 +51,42 @@ bool wants_v2_checkpoints(const Properties& properties, const Schema& /*schema*/
 using enum Feature::Support;
 
 constexpr auto kFeatures = std::to_array<Feature>({
-    {"appendOnly", Write, false, 2, enabled<property::kAppendOnly>},
+    {"appendOnly", Write, false, 2, nullptr, property::kAppendOnly},
     {"invariants", Write, false, 2, annotated<kInvariants>},
     {"checkConstraints", Write, false, 3, has_constraints},
-    {"changeDataFeed", Write, false, 4, enabled<property::kChangeDataFeed>},
+    {"changeDataFeed", Write, false, 4, nullptr, property::kChangeDataFeed},
     {"generatedColumns", Write, false, 4, annotated<kGenerated>},
-    {"columnMapping", Write, true, 5, maps_columns},
+    {"columnMapping", Write, true, 5, maps_columns, property::kColumnMapping},
     {"identityColumns", Write, false, 6, annotated<kIdentity>},
     {"allowColumnDefaults", Write, false, 0, annotated<kDefault>},
-    {"deletionVectors", Write, true, 0, enabled<property::kDeletionVectors>},
+    {"deletionVectors", Write, true, 0, nullptr, property::kDeletionVectors},
     {"timestampNtz", Write, true, 0, has_type<TypeId::TimestampNtz>},
     {"domainMetadata", Write},
-    {"v2Checkpoint", Write, true, 0, wants_v2_checkpoints},
+    {"v2Checkpoint", Write, true, 0, wants_v2_checkpoints, property::kCheckpointPolicy},
     {"vacuumProtocolCheck", Write, true},
-    {"inCommitTimestamp", Write, false, 0, enabled<property::kInCommitTimestamps>},
-    {"typeWidening", Write, true, 0, enabled<property::kTypeWidening>},
+    {"inCommitTimestamp", Write, false, 0, nullptr, property::kInCommitTimestamps},
+    {"typeWidening", Write, true, 0, nullptr, property::kTypeWidening},
     {"typeWidening-preview", Write, true},
     {"variantType", Write, true, 0, has_type<TypeId::Variant>},
     {"variantType-preview", Write, true},
-    {"variantShredding", Write, true, 0, enabled<property::kVariantShredding>},
+    {"variantShredding", Write, true, 0, nullptr, property::kVariantShredding},
     {"variantShredding-preview", Write, true},
-    {"rowTracking", Read, false, 0, enabled<property::kRowTracking>},
-    {"clustering", Read},
-    {"collations", Read, false, 0, annotated<kCollations>},
-    {"collations-preview", Read},
-    {"checkpointProtection", Read},
-    {"materializePartitionColumns", Read},
-    {"icebergCompatV1", Read, false, 0, enabled<property::kIcebergCompatV1>},
-    {"icebergCompatV2", Read, false, 0, enabled<property::kIcebergCompatV2>},
-    {"icebergCompatV3", Read},
+    {"rowTracking", Write, false, 0, nullptr, property::kRowTracking},
+    {"clustering", Write},
+    {"collations", Write, false, 0, annotated<kCollations>},
+    {"collations-preview", Write},
+    {"checkpointProtection", Write},
+    {"materializePartitionColumns", Write},
+    {"icebergCompatV1", Write, false, 0, nullptr, property::kIcebergCompatV1},
+    {"icebergCompatV2", Write, false, 0, nullptr, property::kIcebergCompatV2},
+    {"icebergCompatV3", Read, false, 0, nullptr, "delta.enableIcebergCompatV3"},
     {"catalogManaged", None, true},
     {"catalogOwned-preview", None, true},
     {"geospatial", None, true},
 });
 
-const Feature* find_feature(std::string_view name) {
-  const auto* found = std::ranges::find(kFeatures, name, &Feature::name);
-  return found == kFeatures.end() ? nullptr : found;
-}
-
 bool lists(const std::optional<std::vector<std::string>>& names, std::string_view name) {
   return names && std::ranges::find(*names, name) != names->end();
-}
-
-bool is_used(const Feature& feature, const Properties& properties, const Schema& schema) {
-  return feature.is_used != nullptr && feature.is_used(properties, schema);
 }
 
 /// Turns a legacy protocol into one that lists the same features.
@@ -141,6 +127,8 @@ void add_feature(Protocol& protocol, const Feature& feature) {
     names.emplace_back(feature.name);
     protocol.writer_features = std::move(names);
   }
+  if (feature.name == "rowTracking" || feature.name == "clustering" || feature.name == "collations")
+    add_feature(protocol, *find_feature("domainMetadata"));
   if (!feature.binds_readers) return;
   if (legacy && protocol.min_reader_version < kListingReaderVersion) {
     protocol.min_reader_version = kMappingReaderVersion;
@@ -166,7 +154,17 @@ void raise_versions(Protocol& protocol, int64_t reader, int64_t writer) {
 
 }  // namespace
 
-std::span<const Feature> all_features() { return kFeatures; }
+const Feature* find_feature(std::string_view name) {
+  const auto* found = std::ranges::find_if(kFeatures, [&](const Feature& feature) {
+    return feature.name.size() == name.size() && equals_ignoring_case(feature.name, name);
+  });
+  return found == kFeatures.end() ? nullptr : found;
+}
+
+bool is_used(const Feature& feature, const Properties& properties, const Schema& schema) {
+  if (feature.is_used != nullptr) return feature.is_used(properties, schema);
+  return feature.switch_key != nullptr && property_flag(properties, feature.switch_key);
+}
 
 bool supports(const Protocol& protocol, std::string_view feature) {
   const Feature* known = find_feature(feature);
@@ -240,6 +238,18 @@ std::vector<std::string> feature_names(Protocol protocol) {
   auto names = protocol.writer_features.value_or(std::vector<std::string>());
   std::ranges::sort(names);
   return names;
+}
+
+Protocol without_feature(const Protocol& protocol, std::string_view feature) {
+  std::vector<std::string> names = feature_names(protocol);
+  std::erase(names, feature);
+  Protocol legacy{1, 1};
+  Protocol listed{1, kListingWriterVersion, {}, std::vector<std::string>()};
+  for (const std::string& name : names) {
+    add_feature(legacy, *find_feature(name));
+    add_feature(listed, *find_feature(name));
+  }
+  return feature_names(legacy) == names ? legacy : listed;
 }
 
 }  // namespace deltaic

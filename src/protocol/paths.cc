@@ -33,6 +33,12 @@ std::string decode_path(std::string_view uri) {
 
 std::string encode_path(std::string_view path) { return percent_encode(path, needs_uri_escape); }
 
+std::string absolute_uri(std::string_view location) {
+  if (location.starts_with('/')) return "file://" + encode_path(location);
+  const size_t path = location.find('/', location.find("://") + 3);
+  return std::string(location.substr(0, path)) + encode_path(location.substr(path));
+}
+
 std::string partition_folder(const NullableMap& values) {
   std::string path;
   for (const auto& [column, value] : values) {

@@ -13,6 +13,9 @@ std::string decode_path(std::string_view uri);
 /// Turns a store's path into the URI that the log holds.
 std::string encode_path(std::string_view path);
 
+/// The same for an absolute path or a URL.
+std::string absolute_uri(std::string_view location);
+
 /// The Hive-style folder of a partition, with a final slash, or nothing for no partition.
 std::string partition_folder(const NullableMap& values);
 

@@ -10,6 +10,7 @@ namespace deltaic {
 namespace property {
 
 constexpr auto kAppendOnly = "delta.appendOnly";
+constexpr auto kAutoCompact = "delta.autoOptimize.autoCompact";
 constexpr auto kChangeDataFeed = "delta.enableChangeDataFeed";
 constexpr auto kCheckpointInterval = "delta.checkpointInterval";
 constexpr auto kCheckpointPolicy = "delta.checkpointPolicy";
@@ -28,6 +29,8 @@ constexpr auto kLogRetention = "delta.logRetentionDuration";
 constexpr auto kMaxColumnId = "delta.columnMapping.maxColumnId";
 constexpr auto kMinReaderVersion = "delta.minReaderVersion";
 constexpr auto kMinWriterVersion = "delta.minWriterVersion";
+constexpr auto kProtectedBefore = "delta.requireCheckpointProtectionBeforeVersion";
+constexpr auto kRowTrackingSuspended = "delta.rowTrackingSuspended";
 constexpr auto kRandomPrefixes = "delta.randomizeFilePrefixes";
 constexpr auto kRandomPrefixLength = "delta.randomPrefixLength";
 constexpr auto kRowIdColumn = "delta.rowTracking.materializedRowIdColumnName";

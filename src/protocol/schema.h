@@ -13,6 +13,8 @@ namespace deltaic {
 
 constexpr auto kPhysicalNameKey = "delta.columnMapping.physicalName";
 constexpr auto kColumnIdKey = "delta.columnMapping.id";
+constexpr auto kNestedIdsKey = "delta.columnMapping.nested.ids";
+constexpr auto kCollationsKey = "__COLLATIONS";
 constexpr auto kCommentKey = "comment";
 constexpr auto kGenerationKey = "delta.generationExpression";
 constexpr auto kDefaultKey = "CURRENT_DEFAULT";

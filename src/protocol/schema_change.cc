@@ -8,7 +8,9 @@
 #include "base/text.h"
 #include "protocol/extra_columns.h"
 #include "protocol/features.h"
+#include "protocol/iceberg_compat.h"
 #include "protocol/properties.h"
+#include "protocol/type_widening.h"
 
 namespace deltaic {
 namespace {
@@ -50,6 +52,25 @@ void map_new_columns(DataType& type, int64_t& max_id) {
       if (!column_id(field)) field.metadata[kColumnIdKey] = std::to_string(++max_id);
     }
     map_new_columns(field.type, max_id);
+  }
+}
+
+void widen_fields(Schema& table, const ColumnPath& parent, const Schema& incoming) {
+  for (const Field& field : incoming) {
+    const auto match =
+        find_field(parent.empty() ? table : field_at(table, parent).type.children, field.name);
+    if (!match) continue;
+    ColumnPath path = parent;
+    path.push_back(*match);
+    const DataType& type = field_at(table, path).type;
+    // As in Spark, only within a family: an integer does not become a decimal or a double unasked.
+    const bool is_kin =
+        type.id == field.type.id || is_integral(type.id) == is_integral(field.type.id);
+    if (!is_scalar(type.id)) {
+      if (type.id == field.type.id) widen_fields(table, path, field.type.children);
+    } else if (type != field.type && is_kin && is_widening(type, field.type)) {
+      widen_field(table, path, field.type);
+    }
   }
 }
 
@@ -118,7 +139,12 @@ TableDefinition define_table(const Protocol& protocol, Metadata metadata, Schema
     DataType root = struct_type(std::move(schema));
     map_new_columns(root, max_id);
     schema = std::move(root.children);
+    if (iceberg_compat_version(properties) == 2) number_nested_fields(schema, max_id);
     properties[property::kMaxColumnId] = std::to_string(max_id);
+  }
+  if (property_flag(properties, property::kRowTracking)) {
+    properties.try_emplace(property::kRowIdColumn, "_row-id-col-" + new_uuid());
+    properties.try_emplace(property::kRowVersionColumn, "_row-commit-version-col-" + new_uuid());
   }
   for (const char* name : {kChangeTypeColumn, kCommitVersionColumn, kCommitTimestampColumn}) {
     if (!property_flag(properties, property::kChangeDataFeed) || !find_field(schema, name))
@@ -128,7 +154,9 @@ TableDefinition define_table(const Protocol& protocol, Metadata metadata, Schema
   metadata.schema_json = schema_to_json(schema);
   Protocol required = required_protocol(protocol, properties, schema);
   require_writable(required, properties);
-  return {std::move(required), std::move(metadata)};
+  TableDefinition table(std::move(required), std::move(metadata));
+  require_iceberg_compatible(table);
+  return table;
 }
 
 bool needs_column_mapping(const Schema& schema) {
@@ -139,6 +167,18 @@ bool needs_column_mapping(const Schema& schema) {
 
 Schema all_nullable(Schema schema) {
   for (Field& field : schema) field = made_nullable(std::move(field));
+  return schema;
+}
+
+Schema widen_schema(const TableDefinition& table, Schema schema, const Schema& incoming) {
+  if (!property_flag(table.properties(), property::kTypeWidening)) return schema;
+  Schema free = incoming;
+  std::erase_if(free, [&](const Field& field) {
+    const auto column = find_field(table.schema, field.name);
+    return column && (table.is_partition_column(*column) ||
+                      table.schema[*column].metadata.contains(kGenerationKey));
+  });
+  widen_fields(schema, {}, free);
   return schema;
 }
 

@@ -10,6 +10,9 @@ namespace deltaic {
 /// struct. Types stay as they are, except that a void field takes the incoming type.
 Schema merge_schemas(Schema table, const Schema& incoming);
 
+/// `schema` with the wider types of `incoming`, if the table has type widening on.
+Schema widen_schema(const TableDefinition& table, Schema schema, const Schema& incoming);
+
 /// Throws unless `incoming` has exactly the fields of `table`, in any order and case.
 void require_same_fields(const Schema& table, const Schema& incoming);
 

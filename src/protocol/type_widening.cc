@@ -3,14 +3,16 @@
 #include "base/fail.h"
 #include "base/json.h"
 #include "base/json_parser.h"
+#include "base/text.h"
 #include "protocol/schema.h"
 
 namespace deltaic {
-namespace {
-
-void require_known_changes(const std::string& column, std::string_view changes) try {
+std::vector<std::pair<DataType, DataType>> type_changes(const Field& field) try {
+  const auto text = member_text(field.metadata, kTypeChangesKey);
+  if (!text) return {};
+  std::vector<std::pair<DataType, DataType>> changes;
   JsonParser parser;
-  json::document document = parser.parse(changes);
+  json::document document = parser.parse(*text);
   for (auto item : document.get_array()) {
     const auto change = parse_json_object(json_text(item.value())).value_or(JsonMembers());
     const std::string from_name = member_text(change, "fromType").value_or("");
@@ -19,15 +21,16 @@ void require_known_changes(const std::string& column, std::string_view changes) 
     const auto to = primitive_type(to_name);
     if (!from || !to || (*from != *to && !is_widening(*from, *to))) {
       fail(ErrorCode::Unsupported,
-           "Column '{}' was changed from {} to {}, which is not a known widening", column,
+           "Column '{}' was changed from {} to {}, which is not a known widening", field.name,
            from_name, to_name);
     }
+    changes.emplace_back(*from, *to);
   }
+  return changes;
 } catch (const simdjson::simdjson_error& error) {
-  fail(ErrorCode::Corrupt, "The type changes of column '{}' are corrupt: {}", column, error.what());
+  fail(ErrorCode::Corrupt, "The type changes of column '{}' are corrupt: {}", field.name,
+       error.what());
 }
-
-}  // namespace
 
 bool is_widening(const DataType& from, const DataType& to) {
   if (from.id == TypeId::Void) return true;
@@ -46,11 +49,36 @@ bool is_widening(const DataType& from, const DataType& to) {
 
 void require_known_type_changes(const Schema& schema) {
   for (const Field& field : schema) {
-    if (const auto changes = member_text(field.metadata, kTypeChangesKey)) {
-      require_known_changes(field.name, *changes);
-    }
+    type_changes(field);
     require_known_type_changes(field.type.children);
   }
+}
+
+void widen_field(Schema& schema, const ColumnPath& path, const DataType& type) {
+  const auto log_name = [](const DataType& scalar) {
+    const std::string fields =
+        parse_json_object(schema_to_json({{"", scalar}})).value_or(JsonMembers())["fields"];
+    return parse_json_object(fields.substr(1, fields.size() - 2)).value_or(JsonMembers())["type"];
+  };
+  // The change is recorded at the nearest field of a struct.
+  Field* field = &schema[path[0]];
+  Field* owner = field;
+  std::vector<std::string> below;
+  for (const size_t index : std::span(path).subspan(1)) {
+    const bool is_struct = field->type.id == TypeId::Struct;
+    field = &field->type.children[index];
+    below.push_back(field->name);
+    if (is_struct) {
+      owner = field;
+      below.clear();
+    }
+  }
+  JsonMembers change = {{"fromType", log_name(field->type)}, {"toType", log_name(type)}};
+  if (!below.empty()) change["fieldPath"] = to_json_string(join(below, "."));
+  field->type = type;
+  std::string& changes = owner->metadata[kTypeChangesKey];
+  changes = (changes.size() > 2 ? changes.substr(0, changes.size() - 1) + ',' : "[") +
+            to_json_object(change) + ']';
 }
 
 }  // namespace deltaic

@@ -6,5 +6,6 @@
 namespace deltaic::python {
 
 void bind_changes(nb::module_& module, nb::class_<Table>& table);
+void bind_upkeep(nb::module_& module, nb::class_<Table>& table);
 
 }  // namespace deltaic::python

@@ -56,6 +56,7 @@ const char* class_for(ErrorCode code) {
     case ErrorCode::CommitUnknown:
       return "CommitUnknownError";
     case ErrorCode::Storage:
+    case ErrorCode::Forbidden:
       return "StorageError";
     default:
       return "DeltaError";

@@ -127,6 +127,7 @@ void bind_arrow(nb::module_& module) {
 void bind_table(nb::module_& module) {
   nb::class_<Table> table(module, "Table");
   bind_changes(module, table);
+  bind_upkeep(module, table);
   table.def_static("open", Table::open, nb::arg(), nb::arg().none(), nb::arg(), WithoutGil())
       .def_static("exists", Table::exists, WithoutGil())
       .def("at_version", &Table::at_version, nb::arg().none(), WithoutGil())
@@ -213,6 +214,8 @@ void bind_sql(nb::module_& module) {
             return self.create_table(table, schema_from_json(schema), options, location);
           },
           nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), WithoutGil())
+      .def("clone", &Connection::clone, WithoutGil())
+      .def("verify", &Connection::verify, WithoutGil())
       .def("register_table", &Connection::register_table, WithoutGil())
       .def("register_rows",
            [](Connection& self, std::string_view name, Stream& data) {

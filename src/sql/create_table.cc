@@ -6,10 +6,13 @@
 #include "base/fail.h"
 #include "base/json.h"
 #include "base/text.h"
+#include "ops/clone.h"
 #include "ops/convert_to_delta.h"
 #include "protocol/arrow_types.h"
+#include "protocol/clustering.h"
 #include "protocol/properties.h"
 #include "protocol/schema_change.h"
+#include "protocol/type_widening.h"
 #include "sql/definitions.h"
 #include "sql/named_write.h"
 #include "sql/statements.h"
@@ -29,7 +32,8 @@ Schema with_variants(Schema schema) {
 /// The columns of a table for another, without what is the first one's own history.
 Schema fresh_copy(Schema schema) {
   for (Field& field : schema) {
-    for (const char* key : {kPhysicalNameKey, kColumnIdKey, kIdentityMarkKey, "delta.typeChanges"})
+    for (const char* key :
+         {kPhysicalNameKey, kColumnIdKey, kNestedIdsKey, kIdentityMarkKey, kTypeChangesKey})
       field.metadata.erase(key);
     field.type.children = fresh_copy(std::move(field.type.children));
   }
@@ -44,9 +48,15 @@ class CreateTable {
     if (!replaces && tokens.accept("IF NOT EXISTS")) options_.mode = SaveMode::Ignore;
     name_ = parser.dotted_name();
     if (tokens.accept("LIKE")) like_ = parser.dotted_name();
+    shallow_ = tokens.accept("SHALLOW CLONE");
+    if (shallow_ || tokens.accept("DEEP CLONE") || tokens.accept("CLONE"))
+      cloned_ = parser.table_name();
     if (tokens.at("(") && !parser.at_query(1)) parse_columns(parser);
     while (parse_clause(parser)) {
     }
+    if (cloned_ && (like_ || !schema_.empty() || !cluster_by_.empty() || options_.partition_by))
+      tokens.expected("only TBLPROPERTIES and LOCATION after CLONE, before this");
+    if (cloned_) return;
     if (tokens.accept("AS") || parser.at_query() || tokens.at("(")) {
       if (!schema_.empty() || like_) tokens.expected("either columns or a query, not both");
       query_ = parser.query();
@@ -61,10 +71,15 @@ class CreateTable {
                  [&](const auto& store, const SnapshotPtr& base) {
                    return write_query(run, store, base);
                  });
+    } else if (cloned_) {
+      make_table(run, name_, location_, options_.mode,
+                 [&](const auto& store, const SnapshotPtr& base) {
+                   return clone_table(*run.snapshot(*cloned_), store, base, shallow_, options_);
+                 });
     } else if (like_) {
-      create_like(run, run.snapshot(*like_)->definition());
+      create_like(run, *run.snapshot(*like_));
     } else {
-      create_table(run, name_, location_, schema_, options_);
+      create_table(run, name_, location_, schema_, options_, {.cluster_by = cluster_by_});
     }
     return no_rows();
   }
@@ -97,6 +112,8 @@ class CreateTable {
         return column;
       });
       tokens.expect(")");
+    } else if (tokens.accept("CLUSTER BY")) {
+      cluster_by_ = parse_column_list(parser);
     } else if (tokens.accept("LOCATION")) {
       location_ = parse_string(parser, "a path in quotes");
     } else if (tokens.accept("COMMENT")) {
@@ -120,27 +137,34 @@ class CreateTable {
     const WriteIntent intent{
         .operation = replaces ? "CREATE OR REPLACE TABLE AS SELECT" : "CREATE TABLE AS SELECT",
         .schema = with_variants(all_nullable(schema_from_arrow(*rows.schema()))),
+        .cluster_by = cluster_by_,
         .replaces_table = replaces};
     return write(store, base, std::move(rows), options_, run.session.settings, intent);
   }
 
-  void create_like(Execution& run, const TableDefinition& model) const {
+  void create_like(Execution& run, const Snapshot& snapshot) const {
+    const TableDefinition& model = snapshot.definition();
+    WriteIntent intent{.protocol = model.protocol};
+    for (const ColumnPath& path : clustering_columns(model, snapshot.markers().domains))
+      intent.cluster_by.push_back(names_at(model.schema, path));
     WriteOptions options = options_;
     options.properties.insert(model.properties().begin(), model.properties().end());
     std::erase_if(options.properties,
                   [](const auto& entry) { return is_bookkeeping(entry.first); });
     options.partition_by = model.metadata.partition_columns;
     if (!options.description) options.description = model.metadata.description;
-    create_table(run, name_, location_, fresh_copy(model.schema), options,
-                 {.protocol = model.protocol});
+    create_table(run, name_, location_, fresh_copy(model.schema), options, intent);
   }
 
   bool must_exist_;
   Name name_;
   Schema schema_;
+  std::vector<Name> cluster_by_;
   WriteOptions options_;
   std::optional<std::string> location_;
   std::optional<Name> like_;
+  std::optional<TableName> cloned_;
+  bool shallow_ = false;
   std::optional<Query> query_;
 };
 

@@ -136,4 +136,11 @@ std::string column_sql(const Field& field) {
   return sql;
 }
 
+std::vector<std::vector<std::string>> parse_column_list(Parser& parser) {
+  const bool is_enclosed = parser.tokens().accept("(");
+  auto columns = parser.list_of([&] { return parser.dotted_name(); });
+  if (is_enclosed) parser.tokens().expect(")");
+  return columns;
+}
+
 }  // namespace deltaic

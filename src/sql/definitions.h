@@ -35,4 +35,7 @@ std::string declared_type_name(const Field& field);
 /// What `parse_column` takes, after the name.
 std::string column_sql(const Field& field);
 
+/// Dotted names, in parentheses or not.
+std::vector<std::vector<std::string>> parse_column_list(Parser& parser);
+
 }  // namespace deltaic

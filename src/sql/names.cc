@@ -65,6 +65,7 @@ void drop(Session& session, const FullName& name, bool if_exists, bool cascades)
     });
   });
   for (const std::string& location : managed) session.catalog.delete_files(location);
+  session.catalog.delete_remains();
 }
 
 Statement parse_drop(Parser& parser, size_t level) {
@@ -144,19 +145,31 @@ Statement parse_rename(Parser& parser) {
 }
 
 Statement parse_set(Parser& parser) {
+  struct Switch {
+    std::atomic<bool> Session::* member;
+    std::string_view on = "true";
+    std::string_view off = "false";
+  };
+  static const std::map<std::string, Switch> kSwitches = {
+      {"spark.sql.sources.partitionOverwriteMode",
+       {&Session::overwrites_dynamically, "dynamic", "static"}},
+      {"spark.databricks.delta.schema.autoMerge.enabled", {&Session::merges_schemas}},
+      {"spark.databricks.delta.retentionDurationCheck.enabled", {&Session::checks_retention}},
+  };
   Tokens& tokens = parser.tokens();
-  const bool is_mode = tokens.accept("spark . sql . sources . partitionOverwriteMode =");
-  if (!is_mode && !tokens.accept("spark . databricks . delta . schema . autoMerge . enabled =")) {
-    tokens.expected(
-        "spark.sql.sources.partitionOverwriteMode or "
-        "spark.databricks.delta.schema.autoMerge.enabled");
-  }
-  const bool is_on = equals_ignoring_case(tokens.peek().text, is_mode ? "dynamic" : "true");
-  if (!is_on && !equals_ignoring_case(tokens.peek().text, is_mode ? "static" : "false"))
-    tokens.expected(is_mode ? "static or dynamic" : "true or false");
+  const Token& first = tokens.peek();
+  const auto found = kSwitches.find(parse_property_key(parser));
+  if (found == kSwitches.end())
+    fail_at(first.line, first.position,
+            fmt::format("The setting {} is not supported", tokens.text_since(first)));
+  tokens.expect("=");
+  const Switch& setting = found->second;
+  const std::string value = to_lower(tokens.peek().text);
+  if (value != setting.on && value != setting.off)
+    tokens.expected(fmt::format("{} or {}", setting.on, setting.off));
   tokens.take();
-  return [=](Execution& run) {
-    (is_mode ? run.session.overwrites_dynamically : run.session.merges_schemas) = is_on;
+  return [member = setting.member, is_on = value == setting.on](Execution& run) {
+    run.session.*member = is_on;
     return no_rows();
   };
 }

@@ -13,6 +13,7 @@
 #include "files/sources.h"
 #include "log/history.h"
 #include "protocol/arrow_types.h"
+#include "protocol/clustering.h"
 #include "protocol/features.h"
 #include "sql/definitions.h"
 
@@ -108,7 +109,10 @@ Batch detail_row(const Snapshot& snapshot, const std::optional<std::string>& nam
   add("createdAt", kTime, metadata.created_time ? text(time_text(*metadata.created_time)) : "null");
   add("lastModified", kTime, text(last_modified(snapshot)));
   add("partitionColumns", array_type(kText), to_json_list(metadata.partition_columns));
-  add("clusteringColumns", array_type(kText), "[]");
+  std::vector<std::string> clustering;
+  for (const ColumnPath& path : clustering_columns(table, snapshot.markers().domains))
+    clustering.push_back(join(names_at(table.schema, path), "."));
+  add("clusteringColumns", array_type(kText), to_json_list(clustering));
   add("numFiles", kLong, std::to_string(detail.file_count));
   add("sizeInBytes", kLong, std::to_string(detail.size_in_bytes));
   add("properties", map_type(kText, kText), to_json_object(properties));

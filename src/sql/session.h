@@ -45,6 +45,7 @@ class Session {
   const Catalog catalog;
   std::atomic<bool> overwrites_dynamically = false;
   std::atomic<bool> merges_schemas = false;
+  std::atomic<bool> checks_retention = true;
 
  private:
   mutable std::mutex mutex_;

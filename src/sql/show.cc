@@ -11,6 +11,7 @@
 
 #include "base/text.h"
 #include "protocol/arrow_types.h"
+#include "protocol/clustering.h"
 #include "protocol/properties.h"
 #include "sql/definitions.h"
 #include "sql/statements.h"
@@ -92,6 +93,10 @@ std::string create_sql(Execution& run, const Name& name) {
   parts = table.metadata.partition_columns;
   std::ranges::transform(parts, parts.begin(), name_sql);
   if (!parts.empty()) sql += fmt::format("PARTITIONED BY ({})\n", join(parts));
+  parts.clear();
+  for (const ColumnPath& path : clustering_columns(table, snapshot->markers().domains))
+    parts.push_back(display_name(names_at(table.schema, path)));
+  if (!parts.empty()) sql += fmt::format("CLUSTER BY ({})\n", join(parts));
   if (table.metadata.description)
     sql += fmt::format("COMMENT {}\n", string_sql(*table.metadata.description));
   if (!is_path(name) && !run.entries().at(run.session.full_name(name)).managed)

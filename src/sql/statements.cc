@@ -29,8 +29,9 @@ Statement parse_query_statement(Parser& parser) {
 }
 
 Statement parse_statement(Parser& parser) {
-  for (const auto parse : {parse_query_statement, parse_create_table, parse_insert,
-                           parse_change_rows, parse_names_statement, parse_show}) {
+  for (const auto parse :
+       {parse_query_statement, parse_create_table, parse_insert, parse_change_rows,
+        parse_names_statement, parse_show, parse_alter_table, parse_upkeep}) {
     if (Statement statement = parse(parser)) return statement;
   }
   parser.tokens().expected("a statement that is supported");

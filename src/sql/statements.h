@@ -20,6 +20,8 @@ Statement parse_insert(Parser& parser);
 Statement parse_change_rows(Parser& parser);
 Statement parse_names_statement(Parser& parser);
 Statement parse_show(Parser& parser);
+Statement parse_alter_table(Parser& parser);
+Statement parse_upkeep(Parser& parser);
 
 /// Parses statements separated by semicolons.
 std::vector<Statement> parse_script(std::string_view script, Dialect dialect, Arguments arguments);

@@ -21,6 +21,8 @@ constexpr mode_t kFolderMode = 0777;
 
 [[noreturn]] void fail_to(std::string_view verb, std::string_view path,
                           ErrorCode code = ErrorCode::Storage) {
+  if (code == ErrorCode::Storage && (errno == EACCES || errno == EROFS))
+    code = ErrorCode::Forbidden;
   fail(code, "Cannot {} {}: {}", verb, path, std::generic_category().message(errno));
 }
 
@@ -73,6 +75,12 @@ class LocalSink final : public FileSink {
   LocalSink& operator=(const LocalSink&) = delete;
 
   void append(std::span<const BufferPtr> parts) override {
+    write(parts);
+    // The disk starts now, so that little is left to wait for at the end.
+    sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE);
+  }
+
+  void write(std::span<const BufferPtr> parts) {
     std::vector<iovec> pieces;
     for (const BufferPtr& part : parts) {
       pieces.push_back({const_cast<uint8_t*>(part->data()), static_cast<size_t>(part->size())});
@@ -89,8 +97,6 @@ class LocalSink final : public FileSink {
       if (written == 0) continue;
       rest[0] = {static_cast<char*>(rest[0].iov_base) + written, rest[0].iov_len - written};
     }
-    // The disk starts now, so that little is left to wait for at the end.
-    sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE);
   }
 
   FileInfo finish() override {
@@ -119,12 +125,18 @@ class LocalSink final : public FileSink {
 };
 
 /// The whole content under a hidden name beside `target`, which vanishes with the result.
-std::unique_ptr<LocalSink> stage(const std::string& target, std::span<const BufferPtr> parts) {
+std::unique_ptr<LocalSink> stage(const std::string& target, std::span<const BufferPtr> parts,
+                                 bool durable = true) {
   auto staged =
       std::make_unique<LocalSink>(fmt::format("{}/.{}.tmp", parent_of(target), new_uuid()));
-  staged->append(parts);
-  staged->sync();
+  staged->write(parts);
+  if (durable) staged->sync();
   return staged;
+}
+
+void replace(const std::string& target, std::span<const BufferPtr> parts, bool durable) {
+  const auto staged = stage(target, parts, durable);
+  if (rename(staged->path(), target.c_str()) != 0) fail_to("replace", target);
 }
 
 class LocalStore final : public Store {
@@ -136,6 +148,10 @@ class LocalStore final : public Store {
     if (path.starts_with('/')) return std::string(path);
     if (path.find("://") != std::string_view::npos) return local_path(path);
     return (root_ + '/').append(path);
+  }
+
+  [[nodiscard]] std::shared_ptr<Store> neighbor(std::string_view location) const override {
+    return open_store(location);
   }
 
   [[nodiscard]] std::vector<std::string> list(std::string_view folder,
@@ -210,9 +226,11 @@ class LocalStore final : public Store {
   }
 
   void put(std::string_view path, std::span<const BufferPtr> parts) override {
-    const std::string target = locate(path);
-    const auto staged = stage(target, parts);
-    if (rename(staged->path(), target.c_str()) != 0) fail_to("replace", target);
+    replace(locate(path), parts, true);
+  }
+
+  void put_hint(std::string_view path, std::span<const BufferPtr> parts) override {
+    replace(locate(path), parts, false);
   }
 
   void remove(std::string_view path) override {

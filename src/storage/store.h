@@ -47,6 +47,9 @@ class Store {
   /// Where a path is, in the form that users write.
   [[nodiscard]] virtual std::string locate(std::string_view path = {}) const = 0;
 
+  /// The store at another location, which this one's files have named.
+  [[nodiscard]] virtual std::shared_ptr<Store> neighbor(std::string_view location) const = 0;
+
   /// The sorted names in a folder that are not below `from`. A missing folder has none.
   [[nodiscard]] virtual std::vector<std::string> list(std::string_view folder,
                                                       std::string_view from = {}) const = 0;
@@ -70,6 +73,11 @@ class Store {
 
   /// Atomically creates or replaces a file.
   virtual void put(std::string_view path, std::span<const BufferPtr> parts) = 0;
+
+  /// As `put`, for a file that readers can do without, so a crash may leave it empty.
+  virtual void put_hint(std::string_view path, std::span<const BufferPtr> parts) {
+    put(path, parts);
+  }
 
   /// Removes a file, or an empty folder if the path ends in a slash. Finding neither is no error.
   virtual void remove(std::string_view path) = 0;

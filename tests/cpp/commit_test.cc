@@ -26,6 +26,10 @@ class FaultyStore final : public Store {
  public:
   FaultyStore(const std::string& root, Fault fault) : real_(open_store(root)), fault_(fault) {}
 
+  [[nodiscard]] std::shared_ptr<Store> neighbor(std::string_view location) const override {
+    return real_->neighbor(location);
+  }
+
   [[nodiscard]] std::string locate(std::string_view path) const override {
     return real_->locate(path);
   }

@@ -92,3 +92,12 @@ SELECT p.* FROM t ORDER BY id
 SELECT * FROM VALUES (1, 'a'), (2.5, NULL) AS v(n, s) ORDER BY n
 SELECT id FROM range(1, 10, 4)
 SELECT DISTINCT b FROM t ORDER BY b DESC
+
+-- Variants
+to_json(parse_json('{"b": [1, 2.50, 1e3, -0.0, 123456789012345678901234], "a": {"é\\n": null}, "c": true}')) ;; to_json(parse_json(' "x" ')) ;; to_json(parse_json(CAST(i AS STRING)))
+to_json(parse_json('{"a": 1, "a": 2}')) ;; to_json(parse_json('[1,')) ;; to_json(try_parse_json(s)) ;; to_json(parse_json(''))
+variant_get(parse_json('{"a": [5, 6]}'), '$.a[1]', 'int') ;; variant_get(parse_json('{"a b": 1.9}'), '$["a b"]', 'bigint') ;; variant_get(parse_json('{"a": [5]}'), '$.a', 'string')
+variant_get(parse_json('"12"'), '$', 'int') ;; variant_get(parse_json('"x"'), '$', 'int') ;; try_variant_get(parse_json('300'), '$', 'tinyint') ;; variant_get(parse_json('true'), '$', 'double')
+variant_get(parse_json('2'), '$', 'boolean') ;; variant_get(parse_json('"2024-02-29"'), '$', 'date') ;; variant_get(parse_json('1.255'), '$', 'decimal(5,2)') ;; variant_get(parse_json('1.50'), '$', 'string')
+variant_get(parse_json('{"a": null}'), '$.a', 'string') ;; variant_get(parse_json('[1]'), '$.a[3]', 'int') ;; variant_get(parse_json('1'), 'a', 'int') ;; try_variant_get(parse_json('[1]'), '$', 'int')
+is_variant_null(variant_get(parse_json('{"a": null}'), '$.a')) ;; is_variant_null(try_parse_json(s)) ;; CAST(parse_json('"x"') AS STRING) ;; CAST(parse_json('-2.5e0') AS INT)

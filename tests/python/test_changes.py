@@ -7,13 +7,26 @@ import deltalake
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from support import (
-    PEAK_MEGABYTES, actions, add_file, append, commit, every_type, files_of, peer_rows, python_command, rows, run_python, tuples, unordered, values,
-)
 
 import deltaic
 from deltaic import CommitProperties, DeltaTable, WriterProperties
 from deltaic.exceptions import CommitFailedError, DeltaError
+from support import (
+    PEAK_MEGABYTES,
+    actions,
+    add_file,
+    append,
+    commit,
+    every_type,
+    files_of,
+    peer_rows,
+    python_command,
+    rows,
+    run_python,
+    tuples,
+    unordered,
+    values,
+)
 
 VECTORS = {"delta.enableDeletionVectors": "true"}
 either_way = pytest.mark.parametrize("properties", [{}, VECTORS], ids=["rewrite", "vectors"])
@@ -48,7 +61,9 @@ def test_results_have_the_metrics_of_deltalake(tmp_path):
         upsert = table.merge(source, "t.id = s.id", "s", "t")
         results = [upsert.when_matched_update_all().when_not_matched_insert_all().execute()]
         results += [table.update(new_values={"n": 9}, predicate="id = 5"), table.delete("id = 1")]
-        exact = [{k: v for k, v in one.items() if "rows" in k and "copied" not in k} for one in results]
+        exact = [
+            {k: v for k, v in one.items() if "rows" in k and "copied" not in k} for one in results
+        ]
         found.append(([sorted(one) for one in results], exact, table.version(), rows(path)))
     assert found[0] == found[1]
     assert next(table.history())["operationMetrics"]["numDeletedRows"] == "1"
@@ -58,7 +73,9 @@ def test_results_have_the_metrics_of_deltalake(tmp_path):
 def test_a_target_only_condition_spares_bystanders(path, row_group_rows):
     sizes = WriterProperties(max_row_group_size=row_group_rows)
     append(path, {"id": [1, 2], "state": ["open", "shut"], "n": [0, 0]}, writer_properties=sizes)
-    merge(path, {"id": [1]}, "t.id = s.id AND t.state = 'open'").when_matched_update({"n": "5"}).execute()
+    merge(path, {"id": [1]}, "t.id = s.id AND t.state = 'open'").when_matched_update(
+        {"n": "5"}
+    ).execute()
     assert rows(path) == [(1, "open", 5), (2, "shut", 0)]
 
 
@@ -120,10 +137,16 @@ def test_a_merge_reads_only_the_files_with_its_keys(path):
 def test_an_update_copies_other_columns_as_bytes(path):
     data = pa.table({"id": range(5000), "n": [0] * 5000, "text": [f"row {i}" for i in range(5000)]})
     append(path, data.slice(0, 0))
-    commit(path, 1, add_file(path, "a", data, data_page_size=999, write_batch_size=99, write_page_index=True))
+    commit(
+        path,
+        1,
+        add_file(path, "a", data, data_page_size=999, write_batch_size=99, write_page_index=True),
+    )
     DeltaTable(path).update({"n": "1"}, predicate="id = 7")
     chunk = pq.read_metadata(path / "a").row_group(0).column(2)
-    stored = (path / "a").read_bytes()[chunk.dictionary_page_offset :][: chunk.total_compressed_size]
+    stored = (path / "a").read_bytes()[chunk.dictionary_page_offset :][
+        : chunk.total_compressed_size
+    ]
     assert stored in Path(DeltaTable(path).file_uris()[0]).read_bytes()
     stats = json.loads(actions(path, 2, "add")[0]["stats"])
     assert stats["maxValues"] == {"id": 4999, "n": 1, "text": "row 999"}
@@ -136,7 +159,10 @@ def test_vectors_leave_the_data_file_alone(path):
     for where in ("id = 1", "id > 7"):
         table.delete(where)
     (add,) = actions(path, 2, "add")
-    assert (add["path"], add["deletionVector"]["cardinality"]) == (actions(path, 0, "add")[0]["path"], 3)
+    assert (add["path"], add["deletionVector"]["cardinality"]) == (
+        actions(path, 0, "add")[0]["path"],
+        3,
+    )
     assert json.loads(add["stats"])["tightBounds"] is False
     table.delete("id % 1 = 0")
     assert (table.file_uris(), table.count()) == ([], 0)
@@ -179,9 +205,18 @@ def test_sql(lake, properties):
         ("UPDATE t SET n = max(n)", "subquery"),
         ("DELETE FROM t WHERE nothing = 1 AND id > 99", "nothing"),
         ("MERGE INTO t USING t s ON id = 1 WHEN MATCHED THEN DELETE", "(?i)ambiguous"),
-        ("MERGE INTO t USING (SELECT 7 id) s ON t.id = s.id WHEN NOT MATCHED THEN INSERT *", "lacks the column 'n'"),
-        ("MERGE INTO t USING (SELECT 7 id, 0 n) s ON t.id = s.id WHEN NOT MATCHED THEN INSERT *", "positive"),
-        ("MERGE INTO t USING t s ON false WHEN NOT MATCHED THEN INSERT (id) VALUES (t.id)", "only the source"),
+        (
+            "MERGE INTO t USING (SELECT 7 id) s ON t.id = s.id WHEN NOT MATCHED THEN INSERT *",
+            "lacks the column 'n'",
+        ),
+        (
+            "MERGE INTO t USING (SELECT 7 id, 0 n) s ON t.id = s.id WHEN NOT MATCHED THEN INSERT *",
+            "positive",
+        ),
+        (
+            "MERGE INTO t USING t s ON false WHEN NOT MATCHED THEN INSERT (id) VALUES (t.id)",
+            "only the source",
+        ),
     ],
 )
 def test_a_bad_change_commits_nothing(lake, properties, statement, message):
@@ -247,7 +282,9 @@ def test_a_source_four_times_the_memory_limit(path, properties):
     # An editor holds the changes of one row group, and a small limit makes those small.
     lake = deltaic.connect(memory_limit="256MB", threads=2)
     lake.write(lake.sql(wide(0, 2_000_000)), path, configuration=properties)
-    code = PEAK_MEGABYTES + f"""
+    code = (
+        PEAK_MEGABYTES
+        + f"""
 import sys, deltaic
 lake = deltaic.connect(memory_limit="256MB", threads=2)
 before = peak()
@@ -255,5 +292,6 @@ lake.sql(f"MERGE INTO delta.`{{sys.argv[1]}}` t USING ({wide(1_000_000, 8_400_00
          "WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *")
 print(peak() - before)
 """
+    )
     assert int(run_python(code, path)) < 400
     assert DeltaTable(path).count() == 9_400_000

@@ -7,10 +7,10 @@ from datetime import UTC, datetime
 
 import pyarrow as pa
 import pytest
-from support import append, cli, entry, python_command, rows, tuples
 
 from deltaic import DeltaTable
 from deltaic.exceptions import DeltaError
+from support import append, cli, entry, python_command, rows, tuples
 
 FEED = {"delta.enableChangeDataFeed": "true"}
 
@@ -22,7 +22,9 @@ def feed(path, *versions, **options):
 def test_an_overwrite_and_a_deleting_merge(path):
     append(path, {"id": [1, 2]}, configuration=FEED)
     append(path, {"id": [3]}, mode="overwrite")
-    DeltaTable(path).merge(pa.table({"id": [3, 3]}), "t.id = s.id", "s", "t").when_matched_delete().execute()
+    DeltaTable(path).merge(
+        pa.table({"id": [3, 3]}), "t.id = s.id", "s", "t"
+    ).when_matched_delete().execute()
     assert feed(path, 1) == [(1, "delete", 1), (2, "delete", 1), (3, "delete", 2), (3, "insert", 1)]
 
 

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "deltaic/upkeep.h"
+#include "deltaic/write_options.h"
+#include "log/snapshot.h"
+
+namespace deltaic {
+
+/// Rewrites small or badly placed files in one commit that changes no row. Appends never defeat it.
+OptimizeResult optimize(const SnapshotPtr& base, const OptimizeOptions& request,
+                        const WriteOptions& options);
+
+/// After a commit that added `written` to a table with auto-compaction: compacts those of their
+/// partitions that have many small files. The commit stands, so a failure is not reported.
+void compact_if_due(const std::shared_ptr<Store>& store, const TableDefinition& table,
+                    const std::vector<AddFile>& written, const Settings& settings) noexcept;
+
+}  // namespace deltaic

@@ -1,0 +1,99 @@
+#include "ops/restore.h"
+
+#include <map>
+#include <optional>
+
+#include "base/fail.h"
+#include "base/json.h"
+#include "log/transaction.h"
+#include "protocol/clustering.h"
+#include "protocol/deletion_vector.h"
+#include "protocol/paths.h"
+#include "protocol/properties.h"
+#include "protocol/schema_change.h"
+
+namespace deltaic {
+namespace {
+
+/// What must never go back stays as it is now: counters, and how commits are timed.
+TableDefinition restored_definition(const TableDefinition& current, const TableDefinition& target) {
+  Metadata metadata = target.metadata;
+  const auto stays = [](const std::string& key) {
+    return is_bookkeeping(key) || key == property::kInCommitTimestamps ||
+           key == property::kProtectedBefore;
+  };
+  std::erase_if(metadata.configuration, [&](const auto& entry) { return stays(entry.first); });
+  for (const auto& [key, value] : current.properties()) {
+    if (stays(key)) metadata.configuration[key] = value;
+  }
+  Schema schema = target.schema;
+  for (size_t column = 0; column < schema.size(); ++column) {
+    const auto now = find_field(current.physical, target.physical[column].name);
+    if (!now || !schema[column].metadata.contains(kIdentityStartKey)) continue;
+    if (const auto mark = member_text(current.schema[*now].metadata, kIdentityMarkKey))
+      schema[column].metadata[kIdentityMarkKey] = *mark;
+  }
+  return define_table(current.protocol, std::move(metadata), std::move(schema));
+}
+
+}  // namespace
+
+RestoreResult restore(const SnapshotPtr& base, const Snapshot& target, bool skips_missing_files,
+                      const CommitOptions& options) {
+  Transaction transaction(base->store(), base, base->settings(), options);
+  transaction.read_everything();
+  transaction.set_definition(restored_definition(base->definition(), target.definition()));
+  if (base->markers().domains.contains(kClusteringDomain)) {
+    const auto domains = target.markers().domains;
+    transaction.set_domain(domains.contains(kClusteringDomain)
+                               ? domains.at(kClusteringDomain)
+                               : clustering_domain(target.definition(), {}));
+  }
+  std::map<std::string, AddFile> present;
+  base->for_each_file(
+      false, [&](AddFile&& file) { present[file_key(file.path, file.deletion_vector)] = file; });
+  RestoreResult result;
+  target.for_each_file(true, [&](AddFile&& file) {
+    if (present.erase(file_key(file.path, file.deletion_vector)) > 0) return;
+    if (const auto missing = missing_part(*base->store(), file)) {
+      if (skips_missing_files) return;
+      fail(ErrorCode::VersionNotFound, "Version {} cannot be restored, because {} is gone",
+           target.version(), base->store()->locate(*missing));
+    }
+    file.data_change = true;
+    transaction.add(std::move(file));
+    ++result.files_restored;
+  });
+  for (const auto& [key, file] : present) transaction.remove(file);
+  result.files_removed = std::ssize(present);
+  result.version = transaction
+                       .commit({"RESTORE",
+                                {{"version", std::to_string(target.version())}},
+                                {{"numRemovedFiles", result.files_removed},
+                                 {"numRestoredFiles", result.files_restored}}})
+                       .version;
+  return result;
+}
+
+std::vector<std::string> repair(const SnapshotPtr& base, bool dry_run,
+                                const CommitOptions& options) {
+  Transaction transaction(base->store(), base, base->settings(), options);
+  std::vector<std::string> gone;
+  base->for_each_file(false, [&](AddFile&& file) {
+    if (base->store()->stat(decode_path(file.path))) return;
+    gone.push_back(decode_path(file.path));
+    if (!dry_run) transaction.remove(file);
+  });
+  if (!dry_run && !gone.empty())
+    transaction.commit({"FSCK", {}, {{"numRemovedFiles", std::ssize(gone)}}});
+  return gone;
+}
+
+std::optional<std::string> missing_part(const Store& store, const AddFile& file) {
+  if (const std::string path = decode_path(file.path); !store.stat(path)) return path;
+  const auto vector = file.deletion_vector ? locate(*file.deletion_vector) : std::nullopt;
+  if (vector && !store.stat(vector->path)) return vector->path;
+  return std::nullopt;
+}
+
+}  // namespace deltaic

@@ -1,0 +1,143 @@
+#include "ops/vacuum.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <optional>
+#include <set>
+#include <string_view>
+#include <unordered_set>
+
+#include "base/calendar.h"
+#include "base/fail.h"
+#include "base/interrupt.h"
+#include "base/thread_pool.h"
+#include "log/transaction.h"
+#include "ops/clone_registry.h"
+#include "protocol/deletion_vector.h"
+#include "protocol/features.h"
+#include "protocol/paths.h"
+#include "protocol/properties.h"
+
+namespace deltaic {
+namespace {
+
+constexpr double kMillisPerHour = 3'600'000;
+
+/// The files that the log knows, by their paths in the table's folder.
+class Ledger {
+ public:
+  Ledger(const Snapshot& snapshot, int64_t cutoff, const VacuumOptions& request)
+      : root_(snapshot.store()->locate() + '/') {
+    const Store& store = *snapshot.store();
+    const auto keep = [&](AddFile&& file) { note(file.path, file.deletion_vector, true); };
+    const auto note_removed = [&](const RemoveFile& file, int64_t fallback) {
+      note(file.path, file.deletion_vector, file.deletion_timestamp.value_or(fallback) > cutoff);
+    };
+    for (const std::string& location : files_of_clones(store, snapshot.settings()))
+      needed_.insert(relative(location));
+    snapshot.for_each_file(false, keep);
+    for (const int64_t version : request.kept_versions)
+      Snapshot::load(snapshot.store(), snapshot.settings(), version)->for_each_file(false, keep);
+    snapshot.for_each_tombstone([&](RemoveFile&& file) { note_removed(file, now_millis()); });
+    // Checkpoints have no change files, and drop tombstones by the table's own retention.
+    for (const LogFile& entry : list_log(store)) {
+      const auto info = entry.kind == LogFile::Kind::Commit ? store.stat(entry.path) : std::nullopt;
+      if (!info || (info->modified_millis <= cutoff && !request.lite)) continue;
+      const Actions commit = read_actions(store, entry.path);
+      for (const RemoveFile& file : commit.removes) note_removed(file, info->modified_millis);
+      for (const ChangeFile& file : commit.changes)
+        note(file.path, std::nullopt, info->modified_millis > cutoff);
+      for (const AddFile& file :
+           entry.version > snapshot.version() ? commit.adds : std::vector<AddFile>())
+        keep(AddFile(file));
+    }
+  }
+
+  /// A link to a folder is needed for the files behind it.
+  [[nodiscard]] bool is_needed(const std::string& path) const {
+    const auto inside = needed_.lower_bound(path + '/');
+    return needed_.contains(path) || (inside != needed_.end() && inside->starts_with(path + '/'));
+  }
+
+  [[nodiscard]] bool has_expired(const std::string& path) const { return expired_.contains(path); }
+
+ private:
+  void note(std::string_view uri, const std::optional<DeletionVector>& vector, bool is_needed) {
+    const auto insert = [&](std::string path) {
+      if (is_needed) {
+        needed_.insert(relative(std::move(path)));
+      } else {
+        expired_.insert(relative(std::move(path)));
+      }
+    };
+    insert(decode_path(uri));
+    if (const auto location = vector ? locate(*vector) : std::nullopt) insert(location->path);
+  }
+
+  [[nodiscard]] std::string relative(std::string path) const {
+    if (path.find("./") != std::string::npos || path.find("//") != std::string::npos)
+      path = (std::filesystem::path(root_) / path).lexically_normal();
+    if (path.starts_with('/') && !path.starts_with(root_)) path = local_path(path);
+    return path.starts_with(root_) ? path.substr(root_.size()) : path;
+  }
+
+  std::string root_;
+  std::set<std::string> needed_;
+  std::unordered_set<std::string> expired_;
+};
+
+}  // namespace
+
+std::vector<std::pair<std::string, int64_t>> unused_files(const Snapshot& snapshot,
+                                                          const VacuumOptions& request) {
+  const int64_t now = now_millis();
+  require_understood(snapshot.definition().protocol);
+  const double own_hours = static_cast<double>(property_number(snapshot.definition().properties(),
+                                                               property::kDeletedFileRetention)
+                                                   .value_or(0)) /
+                           kMillisPerHour;
+  const double hours = request.retention_hours.value_or(own_hours);
+  if (!(hours >= 0) || (hours < own_hours && !request.allow_shorter)) {
+    fail(ErrorCode::InvalidArgument,
+         "A retention of {} hours is below the table's {}, and can break running readers and "
+         "writers. Lower {}, or turn the check off",
+         hours, own_hours, property::kDeletedFileRetention);
+  }
+  const int64_t cutoff = now - static_cast<int64_t>(std::min(hours * kMillisPerHour, 1e18));
+
+  const Ledger ledger(snapshot, cutoff, request);
+  std::vector<std::pair<std::string, int64_t>> unused;
+  // UniForm keeps Iceberg's files in metadata/.
+  const auto enter = [](const std::string& folder) {
+    return folder == "_change_data/" || (!is_hidden_path(folder) && folder != "metadata/");
+  };
+  snapshot.store()->walk("", enter, [&](const std::string& path, const FileInfo& info) {
+    if (is_hidden_path(path) || ledger.is_needed(path)) return;
+    if (ledger.has_expired(path) || (!request.lite && info.modified_millis <= cutoff))
+      unused.emplace_back(path, info.size);
+  });
+  return unused;
+}
+
+std::vector<std::string> vacuum(const std::shared_ptr<Store>& store, const VacuumOptions& request,
+                                const CommitOptions& options, const Settings& settings) {
+  std::vector<std::string> unused;
+  for (auto& [path, size] : unused_files(*Snapshot::load(store, settings), request))
+    unused.push_back(std::move(path));
+  if (request.dry_run || unused.empty()) return unused;
+
+  const auto record = [&](const Operation& operation) {
+    Transaction(store, Snapshot::load(store, settings), settings, options).commit(operation);
+  };
+  record({"VACUUM START",
+          {{"retentionCheckEnabled", request.allow_shorter ? "false" : "true"}},
+          {{"numFilesToDelete", std::ssize(unused)}}});
+  ThreadPool::with(settings.threads).for_each(unused.size(), [&](size_t i) {
+    check_interrupt();
+    store->remove(unused[i]);
+  });
+  record({"VACUUM END", {{"status", "COMPLETED"}}, {{"numDeletedFiles", std::ssize(unused)}}});
+  return unused;
+}
+
+}  // namespace deltaic

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "deltaic/upkeep.h"
+#include "deltaic/write_options.h"
+#include "log/snapshot.h"
+
+namespace deltaic {
+
+/// Deletes the files in the table's folder that no version within the retention needs, and returns
+/// their paths in it. It works from the latest version.
+std::vector<std::string> vacuum(const std::shared_ptr<Store>& store, const VacuumOptions& request,
+                                const CommitOptions& options, const Settings& settings);
+
+/// What a vacuum would delete, with the sizes. The snapshot must be the latest.
+std::vector<std::pair<std::string, int64_t>> unused_files(const Snapshot& snapshot,
+                                                          const VacuumOptions& request);
+
+}  // namespace deltaic
