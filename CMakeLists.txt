@@ -39,13 +39,14 @@ target_compile_options(deltaic_internal INTERFACE
   # GCC 12 reports these falsely inside std::string and std::optional.
   $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-maybe-uninitialized>)
 
-set(layers base protocol storage format log data files engine ops catalog sql api cli)
+set(layers base protocol net storage format log data files engine ops catalog sql api cli)
 list(TRANSFORM layers REPLACE ".+" "src/\\0/*.cc")
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layers})
 
 add_library(deltaic SHARED ${sources})
 add_library(Deltaic::deltaic ALIAS deltaic)
 target_compile_features(deltaic PUBLIC cxx_std_20)
+target_include_directories(deltaic SYSTEM PRIVATE "${CURL_INCLUDE_DIR}" "${OPENSSL_INCLUDE_DIR}")
 target_compile_options(deltaic PRIVATE -fno-semantic-interposition)
 target_link_options(deltaic PRIVATE LINKER:-Bsymbolic-functions LINKER:--no-undefined)
 target_include_directories(deltaic PUBLIC
@@ -53,7 +54,7 @@ target_include_directories(deltaic PUBLIC
 # simdjson comes before Parquet, whose library exports the symbols of another simdjson version.
 target_link_libraries(deltaic
   PRIVATE simdjson::simdjson roaring::roaring CLI11::CLI11 Parquet::parquet_shared duckdb_api
-          libedit deltaic_internal Threads::Threads ${CMAKE_DL_LIBS}
+          libedit pugixml::pugixml deltaic_internal Threads::Threads ${CMAKE_DL_LIBS}
   PUBLIC Arrow::arrow_shared)
 set_source_files_properties(src/base/settings.cc PROPERTIES
   COMPILE_DEFINITIONS DELTAIC_VERSION="${PROJECT_VERSION}")

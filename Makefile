@@ -10,7 +10,7 @@ CXX_FILES = $(shell find include src tests examples -name '*.cc' -o -name '*.h')
 export PATH := $(BUILD)/install/bin:$(VENV)/bin:$(PATH)
 export PYTHONPATH := $(BUILD)/install/python
 
-.PHONY: build demo test integration packaging bench lint format clean
+.PHONY: build demo test integration stores packaging bench bench-remote lint format clean
 
 build: $(VENV)/done
 	cmake -S . -B $(BUILD)/dev -G Ninja -DDELTAIC_DEPS_DIR=$(BUILD)/deps -DDELTAIC_PYTHON=ON \
@@ -28,11 +28,18 @@ test: build
 integration: build $(BUILD)/spark/done
 	python -m pytest tests/integration $(PYTEST_FLAGS)
 
+# In a network of its own, with only loopback, since one server listens on every interface.
+stores: build $(BUILD)/servers/done $(BUILD)/java_servers/done
+	unshare --map-root-user --net python -m pytest tests/stores $(PYTEST_FLAGS)
+
 packaging: build
 	python -m pytest tests/packaging $(PYTEST_FLAGS)
 
 bench: build
 	python -m bench $(BENCH_FLAGS)
+
+bench-remote: build $(BUILD)/servers/done
+	PYTHONPATH=$(PYTHONPATH):tests python -m bench.remote $(BENCH_FLAGS)
 
 lint: build $(BUILD)/lint/done
 	@$(BUILD)/lint/bin/clang-format --dry-run --Werror $(CXX_FILES)
@@ -56,6 +63,6 @@ $(BUILD)/lint/done: | $(VENV)/done
 	python tools/provision.py lint_tools $(BUILD)/lint
 	touch $@
 
-$(BUILD)/spark/done: | $(VENV)/done
-	python tools/provision.py spark $(BUILD)/spark
+$(BUILD)/spark/done $(BUILD)/servers/done $(BUILD)/java_servers/done: | $(VENV)/done
+	python tools/provision.py $(notdir $(@D)) $(@D)
 	touch $@

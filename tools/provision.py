@@ -29,15 +29,22 @@ LIBRARIES = [
     "fmt 12.2.*",
     "doctest 2.5.*",
     "libedit 3.1.*",
+    "pugixml 1.15.*",
 ]
 PYSPARK = "pyspark==4.1.2"
-DELTA_SPARK_POM = """<project>
-  <modelVersion>4.0.0</modelVersion>
-  <groupId>deltaic</groupId><artifactId>judge</artifactId><version>1</version>
-  <dependencies><dependency>
-    <groupId>io.delta</groupId><artifactId>delta-spark_4.1_2.13</artifactId><version>4.4.1</version>
-  </dependency></dependencies>
-</project>"""
+DELTA_SPARK = "io.delta:delta-spark_4.1_2.13:4.4.1"
+AZURITE = "azurite@3.35"
+FAKE_GCS = "github.com/fsouza/fake-gcs-server@v1.56.1"
+JAVA_SERVERS = {
+    "hadoop": [
+        *(
+            f"org.apache.hadoop:hadoop-client-{part}:3.4.2"
+            for part in ("minicluster", "api", "runtime")
+        ),
+        "javax.xml.bind:jaxb-api:2.3.1",
+    ],
+    "unity": ["io.unitycatalog:unitycatalog-server:0.6.0"],
+}
 
 
 def conda_install(specs: list[str], prefix: Path, cache: Path, *, alone: bool = False) -> None:
@@ -87,6 +94,15 @@ def libraries(prefix: Path, scratch: Path) -> None:
         shutil.copytree(licenses, prefix / "licenses" / name, dirs_exist_ok=True)
 
 
+def hide_c_symbols(library: Path, scratch: Path) -> None:
+    """Parquet exports its own OpenSSL, which the system's would otherwise call into."""
+    command = ["nm", "--dynamic", "--defined-only", "--format=just-symbols", str(library)]
+    names = subprocess.check_output(command, text=True).split()
+    renames = [f"{name} deltaic_{name}\n" for name in names if not name.startswith("_Z")]
+    (scratch / "renames").write_text("".join(renames))
+    patchelf(library, "--rename-dynamic-symbols", str(scratch / "renames"))
+
+
 def arrow(prefix: Path, scratch: Path) -> None:
     """Take Arrow from pyarrow's wheel, renamed so that it can share a process with any pyarrow."""
     with zipfile.ZipFile(pip_download(f"pyarrow=={ARROW_VERSION}", scratch)) as wheel:
@@ -101,6 +117,7 @@ def arrow(prefix: Path, scratch: Path) -> None:
         shutil.copy(next(scratch.glob(f"pyarrow/lib{name}.so.*")), library)
         patchelf(library, "--set-soname", library.name)
         patchelf(library, "--replace-needed", core.name, "libdeltaic_arrow.so")
+    hide_c_symbols(prefix / "lib/libdeltaic_parquet.so", scratch)
 
 
 def duckdb_api(prefix: Path, scratch: Path) -> None:
@@ -124,27 +141,89 @@ def libduckdb(prefix: Path, scratch: Path) -> None:
     extract(next(scratch.glob("*.tgz")), {"/libduckdb.so": prefix / "lib/libduckdb.so"})
 
 
+def system_headers(prefix: Path, scratch: Path) -> None:
+    """Only headers: these libraries are the system's, and are loaded at first use."""
+    conda_install(["libcurl 8.*", "openssl 3.*"], scratch / "conda", scratch / "cache", alone=True)
+    for name in ("curl", "openssl"):
+        shutil.copytree(
+            scratch / "conda/include" / name, prefix / "include" / name, dirs_exist_ok=True
+        )
+
+
 def lint_tools(prefix: Path, scratch: Path) -> None:
     conda_install(["clang-tools 21.*", "clang 21.*"], prefix, scratch)
 
 
-def spark(prefix: Path, scratch: Path) -> None:
-    """Install PySpark in python/, Delta Spark in jars/ and, if the machine lacks one, a JVM."""
+def copy_jars(artifacts: list[str], folder: Path, scratch: Path, *options: str) -> None:
+    """Resolve Maven artifacts with their dependencies. A machine without Java gets it in ../jvm."""
     environment = dict(os.environ)
     if not (shutil.which("java") and shutil.which("mvn")):
-        conda_install(["openjdk 17.*", "maven 3.*"], prefix / "jvm", scratch / "cache")
-        environment["PATH"] = str(prefix / "jvm/bin") + os.pathsep + environment["PATH"]
+        conda_install(["openjdk 17.*", "maven 3.*"], folder.parent / "jvm", scratch / "cache")
+        environment["PATH"] = str(folder.parent / "jvm/bin") + os.pathsep + environment["PATH"]
+    coordinates = "<groupId>{}</groupId><artifactId>{}</artifactId><version>{}</version>"
+    dependencies = [
+        f"<dependency>{coordinates.format(*one.split(':'))}</dependency>" for one in artifacts
+    ]
+    (scratch / "pom.xml").write_text(
+        f"<project><modelVersion>4.0.0</modelVersion>{coordinates.format('deltaic', 'tests', 1)}"
+        f"<dependencies>{''.join(dependencies)}</dependencies></project>"
+    )
+    command = ["mvn", "--quiet", "--batch-mode", "dependency:copy-dependencies", *options]
+    subprocess.run(
+        [*command, f"-DoutputDirectory={folder}"], cwd=scratch, env=environment, check=True
+    )
+
+
+def spark(prefix: Path, scratch: Path) -> None:
+    """Install PySpark in python/ and Delta Spark in jars/."""
     install = [sys.executable, "-m", "pip", "install", "--quiet", "--upgrade"]
     subprocess.run([*install, "--target", str(prefix / "python"), PYSPARK], check=True)
-    (scratch / "pom.xml").write_text(DELTA_SPARK_POM)
-    options = ["-DincludeGroupIds=io.delta,io.unitycatalog", f"-DoutputDirectory={prefix}/jars"]
-    command = ["mvn", "--quiet", "--batch-mode", "dependency:copy-dependencies", *options]
-    subprocess.run(command, cwd=scratch, env=environment, check=True)
+    copy_jars([DELTA_SPARK], prefix / "jars", scratch, "-DincludeGroupIds=io.delta,io.unitycatalog")
+
+
+def servers(prefix: Path, scratch: Path) -> None:
+    """Install MinIO, nginx, Azurite and fake-gcs-server, which all end up in bin/."""
+    missing = [
+        spec
+        for program, spec in (("npm", "nodejs"), ("go", "go-nocgo"))
+        if not shutil.which(program)
+    ]
+    conda_install(["minio-server", "nginx", *missing], prefix, scratch / "cache")
+    environment = dict(os.environ, GOBIN=str(prefix / "bin"), CGO_ENABLED="0")
+    environment["PATH"] += os.pathsep + str(prefix / "bin")
+    azurite = [
+        "npm",
+        "install",
+        "--silent",
+        "--global",
+        "--ignore-scripts",
+        f"--prefix={prefix}",
+        AZURITE,
+    ]
+    subprocess.run(azurite, env=environment, check=True)
+    # Without optimisation it compiles in half the time.
+    subprocess.run(["go", "install", "-gcflags=all=-N -l", FAKE_GCS], env=environment, check=True)
+
+
+def java_servers(prefix: Path, scratch: Path) -> None:
+    """Install the jars of each of JAVA_SERVERS in a folder of its name."""
+    for name, artifacts in JAVA_SERVERS.items():
+        copy_jars(artifacts, prefix / name, scratch)
 
 
 def main() -> None:
     steps: list[Callable[[Path, Path], None]]
-    steps = [libraries, arrow, duckdb_api, libduckdb, lint_tools, spark]
+    steps = [
+        libraries,
+        arrow,
+        duckdb_api,
+        libduckdb,
+        system_headers,
+        lint_tools,
+        spark,
+        servers,
+        java_servers,
+    ]
     by_name = {step.__name__: step for step in steps}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=by_name)

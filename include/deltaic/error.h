@@ -28,7 +28,8 @@ enum class ErrorCode : uint8_t {
 /// The one exception that Deltaic throws. Branch on the code; the message is for people.
 class Error : public std::runtime_error {
  public:
-  Error(ErrorCode code, const std::string& message) : std::runtime_error(message), code_(code) {}
+  /// The passwords and queries of URLs in the message are hidden.
+  Error(ErrorCode code, const std::string& message);
 
   [[nodiscard]] ErrorCode code() const noexcept { return code_; }
 

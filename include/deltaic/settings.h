@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <string>
 #include <string_view>
 
 namespace deltaic {
@@ -18,6 +20,9 @@ int64_t parse_byte_size(std::string_view text);
 struct Settings {
   int threads = default_threads();
   int64_t memory_limit = default_memory_limit();  ///< In bytes.
+
+  /// Endpoints and credentials, such as AWS_REGION or unity_url. See docs/storage.md.
+  std::map<std::string, std::string> storage;
 
   bool operator==(const Settings&) const = default;
 };

@@ -36,12 +36,12 @@ struct ScanOptions {
 /// One version of a Delta table. It is immutable, cheap to copy and safe to share between threads.
 class Table {
  public:
-  /// `location` is a path or a `file:` URL. By default the latest version is opened.
+  /// `location` is a path or a URL. By default the latest version is opened.
   static Table open(std::string_view location, std::optional<int64_t> version = {},
                     const Settings& settings = {});
 
   /// Whether there is a Delta log at `location`, readable or not.
-  static bool exists(std::string_view location);
+  static bool exists(std::string_view location, const Settings& settings = {});
 
   /// Another version of the same table, by default the latest.
   [[nodiscard]] Table at_version(std::optional<int64_t> version = {}) const;
@@ -51,6 +51,9 @@ class Table {
   [[nodiscard]] Table at_time(std::string_view time, bool allow_later = false) const;
 
   [[nodiscard]] std::string location() const;
+
+  /// What opens the table again, with the same settings. Unlike `location`, it may hold secrets.
+  [[nodiscard]] std::string address() const;
   [[nodiscard]] int64_t version() const;
   [[nodiscard]] const Schema& schema() const;
   [[nodiscard]] const Metadata& metadata() const;

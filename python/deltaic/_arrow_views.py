@@ -49,7 +49,8 @@ def to_dataset(
     delta_schema = Schema.from_json(table.metadata().schema_json)
     schema = schema or pyarrow.schema(delta_schema.to_arrow(as_large_types))
     protocol = table.protocol()
-    if protocol.min_reader_version == 2 or set(protocol.reader_features or []) - _PLAIN_FEATURES:
+    features = set(protocol.reader_features or []) - _PLAIN_FEATURES
+    if protocol.min_reader_version == 2 or features or not table.location().startswith("/"):
         rows = Result(table.scan(schema.names, where, False)).to_pyarrow_table()
         return pyarrow.dataset.dataset(rows.cast(schema))
 

@@ -66,3 +66,10 @@ def commit_options(
     return write_options(
         commit_properties=commit, post_commithook_properties=hooks, writer_properties=files
     )
+
+
+def settings(storage_options: Mapping[str, object] | None) -> _native.Settings:
+    given = (storage_options or {}).items()
+    result = _native.Settings()
+    result.storage = {name: str(value) for name, value in given if value is not None}
+    return result

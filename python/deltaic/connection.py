@@ -7,7 +7,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-from deltaic import _native, _values
+from deltaic import _native, _options, _values
 from deltaic._options import write_options
 from deltaic.builder import TableBuilder
 from deltaic.exceptions import InvalidArgumentError
@@ -102,12 +102,14 @@ def connect(
     *,
     threads: int | None = None,
     memory_limit: int | str | None = None,
+    storage_options: Mapping[str, str] | None = None,
 ) -> Connection:
     """Open a warehouse: by default DELTAIC_WAREHOUSE, or else ./deltaic-warehouse.
 
     By default all cores and half the memory are used. A limit is bytes, or such as "2GB".
+    `storage_options` reach every store, and can attach a Unity Catalog.
     """
-    settings = _native.Settings()
+    settings = _options.settings(storage_options)
     if threads is not None:
         settings.threads = threads
     if memory_limit is not None:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from deltaic import _arrow_views, _native, _values
-from deltaic._options import commit_options, write_options
+from deltaic._options import commit_options, settings, write_options
 from deltaic._values import Filter
 from deltaic.exceptions import InvalidArgumentError
 from deltaic.merger import TableMerger
@@ -68,17 +68,19 @@ def _metrics(result: _native.ChangeResult) -> dict[str, Any]:
     }
 
 
-def _reopen(location: str, version: int, threads: int, memory_limit: int) -> DeltaTable:
-    settings = _native.Settings()
-    settings.threads, settings.memory_limit = threads, memory_limit
-    return DeltaTable._wrap(_native.Table.open(location, version, settings))
+def _reopen(
+    address: str, version: int, threads: int, memory_limit: int, storage: dict[str, str]
+) -> DeltaTable:
+    own = settings(storage)
+    own.threads, own.memory_limit = threads, memory_limit
+    return DeltaTable._wrap(_native.Table.open(address, version, own))
 
 
 class DeltaTable:
     """A Delta table at one version, by default the latest.
 
     Conditions are in the dialect of `deltalake`: "x" is a column, and 7 / 2 is 3.
-    `storage_options` is accepted and unused, since tables are local.
+    A pickled handle holds its `storage_options`, secrets included.
     """
 
     def __init__(
@@ -87,7 +89,7 @@ class DeltaTable:
         version: int | None = None,
         storage_options: dict[str, str] | None = None,
     ) -> None:
-        self._table = _native.Table.open(os.fspath(table_uri), version, _native.Settings())
+        self._table = _native.Table.open(os.fspath(table_uri), version, settings(storage_options))
 
     @classmethod
     def _wrap(cls, table: _native.Table) -> DeltaTable:
@@ -121,7 +123,7 @@ class DeltaTable:
             commit_properties=commit_properties,
             post_commithook_properties=post_commithook_properties,
         )
-        connection = _native.Connection("", _native.Settings(), _native.Dialect.DELTALAKE)
+        connection = _native.Connection("", settings(storage_options), _native.Dialect.DELTALAKE)
         columns = Schema._coerce(schema).to_json()
         return cls._wrap(
             connection.create_table(_values.path_name(table_uri), columns, options, None)
@@ -134,10 +136,10 @@ class DeltaTable:
         title = f"{self._table.location()}, version {self.version()}"
         return Result(self._table.scan(None, _condition(""), True))._repr_html_(title)
 
-    def __reduce__(self) -> tuple[Callable[..., DeltaTable], tuple[str, int, int, int]]:
-        settings = self._table.settings()
-        location = self._table.location()
-        return _reopen, (location, self.version(), settings.threads, settings.memory_limit)
+    def __reduce__(self) -> tuple[Callable[..., DeltaTable], tuple[object, ...]]:
+        own = self._table.settings()
+        address = self._table.address()
+        return _reopen, (address, self.version(), own.threads, own.memory_limit, own.storage)
 
     def __repr__(self) -> str:
         return f"DeltaTable({self._table.location()!r}, version={self.version()})"
@@ -146,13 +148,14 @@ class DeltaTable:
     def is_deltatable(
         table_uri: str | os.PathLike[str], storage_options: dict[str, str] | None = None
     ) -> bool:
-        return _native.Table.exists(os.fspath(table_uri))
+        return _native.Table.exists(os.fspath(table_uri), settings(storage_options))
 
     @property
     def table_uri(self) -> str:
         from pathlib import Path
 
-        return Path(self._table.location()).as_uri() + "/"
+        location = self._table.location()
+        return (Path(location).as_uri() if location.startswith("/") else location) + "/"
 
     def version(self) -> int:
         return self._table.version()

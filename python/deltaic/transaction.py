@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from deltaic import _native
-from deltaic._options import write_options
+from deltaic._options import settings, write_options
 from deltaic.properties import CommitProperties, PostCommitHookProperties, Transaction
 from deltaic.schema import Schema
 
@@ -85,4 +85,4 @@ def create_table_with_add_actions(
         post_commithook_properties=post_commithook_properties,
     )
     change = _file_change(add_actions, schema)
-    _native.commit_files(os.fspath(table_uri), change, options, _native.Settings())
+    _native.commit_files(os.fspath(table_uri), change, options, settings(storage_options))

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypeAlias
 
 from deltaic import _native
-from deltaic._options import write_options
+from deltaic._options import settings, write_options
 from deltaic.properties import BloomFilterProperties as BloomFilterProperties
 from deltaic.properties import ColumnProperties as ColumnProperties
 from deltaic.properties import CommitProperties, PostCommitHookProperties, WriterProperties
@@ -62,7 +62,7 @@ def write_deltalake(
         table_or_uri._write(data, options)
     else:
         stream = input_stream(data)
-        _native.write_table(os.fspath(table_or_uri), stream, options, _native.Settings())
+        _native.write_table(os.fspath(table_or_uri), stream, options, settings(storage_options))
 
 
 def convert_to_deltalake(
@@ -92,4 +92,4 @@ def convert_to_deltalake(
     options = _native.ConvertOptions(
         partitions, partition_strategy == "directory", collect_stats, table
     )
-    _native.convert_to_delta(os.fspath(uri), options, _native.Settings())
+    _native.convert_to_delta(os.fspath(uri), options, settings(storage_options))

@@ -73,8 +73,9 @@ void Connection::run_script(std::string_view script,
 
 bool Connection::has_table(std::string_view table) const {
   const Name name = parse_name(table);
-  return is_path(name) ? Table::exists(name[1])
-                       : session_->catalog.read().contains(session_->full_name(name));
+  if (is_path(name)) return Table::exists(name[1], session_->settings);
+  const FullName full = session_->full_name(name);
+  return Execution(*session_).entries(full).contains(full);
 }
 
 Table Connection::table(std::string_view table, std::optional<int64_t> version) const {

@@ -8,6 +8,7 @@
 
 #include "base/fail.h"
 #include "base/interrupt.h"
+#include "catalog/unity.h"
 #include "data/change_feed.h"
 #include "data/table_source.h"
 #include "engine/filtered_scan.h"
@@ -53,12 +54,15 @@ BatchStream scan_source(const SourcePtr& source, const ScanOptions& options,
 
 Table Table::open(std::string_view location, std::optional<int64_t> version,
                   const Settings& settings) {
-  return Table(Snapshot::load(open_store(location), settings, version));
+  return Table(Snapshot::load(open_location(location, settings), settings, version));
 }
 
-bool Table::exists(std::string_view location) {
-  const std::vector<LogFile> files = list_log(*open_store(location));
+bool Table::exists(std::string_view location, const Settings& settings) try {
+  const std::vector<LogFile> files = list_log(*open_location(location, settings));
   return std::ranges::any_of(files, holds_version) || !complete_checkpoints(files).empty();
+} catch (const Error& error) {
+  if (error.code() != ErrorCode::TableNotFound) throw;
+  return false;
 }
 
 Table Table::at_version(std::optional<int64_t> version) const {
@@ -70,6 +74,7 @@ Table Table::at_time(std::string_view time, bool allow_later) const {
 }
 
 std::string Table::location() const { return snapshot_->store()->locate(); }
+std::string Table::address() const { return snapshot_->store()->address(); }
 int64_t Table::version() const { return snapshot_->version(); }
 const Schema& Table::schema() const { return snapshot_->definition().schema; }
 const Metadata& Table::metadata() const { return snapshot_->definition().metadata; }
@@ -85,13 +90,13 @@ BatchStream Table::changes(const FeedRange& range, const ScanOptions& options) c
 }
 
 bool Table::wait_for(int64_t version, double seconds) const {
-  constexpr std::chrono::milliseconds kPause(20);
+  const std::chrono::milliseconds pause(snapshot_->store()->is_remote() ? 250 : 20);
   const auto start = std::chrono::steady_clock::now();
   if (at_version().version() >= version) return true;
   while (!snapshot_->store()->stat(commit_path(version))) {
     if (std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() >= seconds)
       return false;
-    std::this_thread::sleep_for(kPause);
+    std::this_thread::sleep_for(pause);
     check_interrupt();
   }
   return true;
@@ -128,13 +133,13 @@ void Table::clean_up_log() const { deltaic::clean_up_log(*snapshot_); }
 
 WriteResult write_table(std::string_view location, BatchStream data, const WriteOptions& options,
                         const Settings& settings) {
-  const auto store = open_store(location);
+  const auto store = open_location(location, settings);
   return write(store, Snapshot::try_load(store, settings), std::move(data), options, settings);
 }
 
 WriteResult convert_to_delta(std::string_view location, const ConvertOptions& options,
                              const Settings& settings) {
-  return convert_to_delta(open_store(location), options, settings);
+  return convert_to_delta(open_store(location, settings), options, settings);
 }
 
 Field field_from_sql(const std::string& name, std::string_view definition) {

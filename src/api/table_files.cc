@@ -106,7 +106,7 @@ BatchStream Table::deletion_vectors() const {
         arrow::ListBuilder lists(memory_pool(), flags, output->field(1)->type());
         check(lists.Append());
         check(flags->AppendValues(live));
-        const std::optional<Value> location = "file://" + encode_path(store->locate(path));
+        const std::optional<Value> location = absolute_uri(store->locate(path));
         return arrow::RecordBatch::Make(
             output, 1, {make_array({TypeId::String}, {&location, 1}), unwrap(lists.Finish())});
       }};

@@ -5,6 +5,7 @@
 #include "base/fail.h"
 #include "base/json.h"
 #include "base/text.h"
+#include "catalog/unity.h"
 #include "deltaic/table.h"
 #include "engine/parser.h"
 #include "log/compaction.h"
@@ -106,7 +107,7 @@ WriteResult Table::commit_files(const FileChange& change, const WriteOptions& op
 
 WriteResult commit_files(std::string_view location, const FileChange& change,
                          const WriteOptions& options, const Settings& settings) {
-  const auto store = open_store(location);
+  const auto store = open_location(location, settings);
   return commit_files(store, Snapshot::try_load(store, settings), change, options, settings);
 }
 

@@ -12,11 +12,19 @@ namespace deltaic {
 namespace {
 
 constexpr int kMaxThreads = 4096;
+constexpr int kRequestThreads = 32;
 
 struct Pools {
   std::mutex mutex;
-  std::map<int, ThreadPool> by_size;
+  std::map<int, ThreadPool> by_size;  ///< The one for requests is at 0.
 };
+
+ThreadPool& pool_at(int key, int threads) {
+  [[maybe_unused]] static const int kRegistered = std::atexit(quiesce_pools);
+  auto& pools = per_process<Pools>();
+  const std::scoped_lock lock(pools.mutex);
+  return pools.by_size.try_emplace(key, threads).first->second;
+}
 
 /// The shared state of one `for_each`. A helper that starts late finds nothing left to claim.
 class Loop {
@@ -64,11 +72,10 @@ ThreadPool& ThreadPool::with(int threads) {
   if (threads < 1 || threads > kMaxThreads) {
     fail(ErrorCode::InvalidArgument, "threads must be from 1 to {}, not {}", kMaxThreads, threads);
   }
-  [[maybe_unused]] static const int kRegistered = std::atexit(quiesce_pools);
-  auto& pools = per_process<Pools>();
-  const std::scoped_lock lock(pools.mutex);
-  return pools.by_size.try_emplace(threads, threads).first->second;
+  return pool_at(threads, threads);
 }
+
+ThreadPool& ThreadPool::for_requests() { return pool_at(0, kRequestThreads); }
 
 void ThreadPool::submit(std::function<void()> job) {
   {

@@ -16,6 +16,9 @@ class ThreadPool {
   /// The process's pool of that size. Do not keep it across a fork.
   static ThreadPool& with(int threads);
 
+  /// The process's pool for work that mostly waits for a network.
+  static ThreadPool& for_requests();
+
   explicit ThreadPool(int threads) : size_(threads) {}
 
   [[nodiscard]] int size() const { return size_; }

@@ -17,6 +17,7 @@
 #include "ops/write.h"
 #include "protocol/arrow_types.h"
 #include "protocol/paths.h"
+#include "storage/options.h"
 
 namespace deltaic {
 namespace {
@@ -69,7 +70,8 @@ void add_entries(const arrow::RecordBatch& batch, const std::string& warehouse,
     FullName name = {text(kCatalog), text(kSchema), text(kTable)};
     std::erase(name, "");
     std::string location = text(kLocation);
-    if (!location.empty() && !location.starts_with('/')) location.insert(0, warehouse + '/');
+    if (!location.empty() && !location.starts_with('/') && !is_remote_url(location))
+      location.insert(0, warehouse + '/');
     entries[name] = {location, value_at(*batch.column(kManaged), row) == Value(Int128{1}),
                      text(kComment)};
   }
@@ -110,11 +112,12 @@ Catalog::Catalog(std::string_view warehouse, const Settings& settings) : setting
   const char* configured = std::getenv("DELTAIC_WAREHOUSE");
   if (warehouse.empty())
     warehouse = configured != nullptr && *configured != '\0' ? configured : "deltaic-warehouse";
-  warehouse_ = local_path(warehouse);
+  settings_.storage = with_query_of(warehouse, settings.storage);
+  warehouse_ = open_store(warehouse, settings_)->locate();
 }
 
 Catalog::Version Catalog::load() const {
-  const auto store = open_store(warehouse_ + kFolder);
+  const auto store = open_store(warehouse_ + kFolder, settings_);
   for (SnapshotPtr snapshot = Snapshot::try_load(store, settings_); snapshot;) {
     const Properties& properties = snapshot->definition().properties();
     if (const auto format = properties.find(kFormatKey);
@@ -184,29 +187,32 @@ void Catalog::require_apart(const CatalogEntries& entries, const std::string& lo
 void Catalog::delete_files(const std::string& location) const {
   // The catalog is data too, so it is not trusted to name any other folder.
   const std::string folder = location.substr(location.rfind('/') + 1);
-  if (location != warehouse_ + '/' + folder || folder.find('-') == std::string::npos ||
-      local_path(location) != location)
-    return;
-  const auto store = open_store(location);
+  if (location != warehouse_ + '/' + folder || folder.find('-') == std::string::npos) return;
+  const auto store = open_store(location, settings_);
+  if (store->locate() != location) return;
   const std::set<std::string> cloned = files_of_clones(*store, settings_);
   std::vector<std::string> folders = {location + '/'};
   const auto enter = [&](const std::string& path) { return !folders.emplace_back(path).empty(); };
-  const auto remove = [&](const std::string& path, const FileInfo&) {
+  std::vector<std::string> files;
+  const auto collect = [&](const std::string& path, const FileInfo&) {
     if (!cloned.contains(store->locate(path)) &&
         (cloned.empty() || !path.starts_with(kClonesFolder)))
-      store->remove(path);
+      files.push_back(path);
   };
   // The log goes first, so that no writer can commit to a table that is losing its files.
-  store->walk(fmt::format("{}/", kLogFolder), enter, remove);
-  store->walk("", enter, remove);
-  for (const std::string& path : folders | std::views::reverse) store->remove(path);
+  for (const std::string& top : {fmt::format("{}/", kLogFolder), std::string()}) {
+    store->walk(top, enter, collect);
+    store->remove_all(std::exchange(files, {}));
+  }
+  store->remove_all({folders.rbegin(), folders.rend()});
 }
 
 void Catalog::delete_remains() const {
   std::set<std::string> named;
   for (const auto& [name, entry] : read()) named.insert(entry.location);
-  const auto root = open_store(warehouse_);
-  for (const std::string& folder : root->list("")) {
+  const auto root = open_store(warehouse_, settings_);
+  for (const FolderEntry& entry : root->list("")) {
+    const std::string& folder = entry.name;
     if (!named.contains(root->locate(folder)) &&
         !root->list(folder + '/' + kClonesFolder).empty() &&
         root->list(fmt::format("{}/{}", folder, kLogFolder)).empty())

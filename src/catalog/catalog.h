@@ -38,10 +38,13 @@ const CatalogEntry& require_entry(const CatalogEntries& entries, const FullName&
 
 class Catalog {
  public:
-  /// `warehouse` is a path, or empty for DELTAIC_WAREHOUSE or else ./deltaic-warehouse.
+  /// `warehouse` is a path, a URL, or empty for DELTAIC_WAREHOUSE or else ./deltaic-warehouse.
   Catalog(std::string_view warehouse, const Settings& settings);
 
   [[nodiscard]] const std::string& warehouse() const { return warehouse_; }
+
+  /// With the options of the warehouse's URL.
+  [[nodiscard]] const Settings& settings() const { return settings_; }
 
   /// A warehouse that does not exist yet has main.default.
   [[nodiscard]] CatalogEntries read() const;

@@ -14,7 +14,8 @@ const std::string& unambiguous(const std::string& table) {
 }
 
 void TableChoice::add_to(CLI::App& command, bool with_versions) {
-  command.add_option("TABLE", name, "A name in the catalog, or a path with a slash: ./orders")
+  command
+      .add_option("TABLE", name, "A name in the catalog, a URL, or a path with a slash: ./orders")
       ->required();
   if (!with_versions) return;
   auto* by_number =

@@ -11,6 +11,7 @@
 #include "api/text_output.h"
 #include "base/interrupt.h"
 #include "base/text.h"
+#include "base/url.h"
 
 namespace deltaic {
 
@@ -80,7 +81,7 @@ std::optional<std::string> LineEditor::read(std::string prompt) {
 }
 
 void LineEditor::remember(const std::string& statement) {
-  history(state_->past.get(), &state_->event, H_ENTER, statement.c_str());
+  history(state_->past.get(), &state_->event, H_ENTER, redact_urls(statement).c_str());
   history(state_->past.get(), &state_->event, H_SAVE, state_->history_path.c_str());
 }
 

@@ -17,7 +17,7 @@ DataFile::DataFile(const Store& store, const TableDefinition& own_table, AddFile
     : table(own_table),
       action(std::move(own_action)),
       number(own_number),
-      parquet(store, decode_path(action.path)) {}
+      parquet(store, decode_path(action.path), action.size) {}
 
 FileColumn::FileColumn(const DataFile& file, size_t column)
     : file_(file), field_(file.table.schema[column]), role_(role_of(field_)) {

@@ -7,6 +7,7 @@
 #include <parquet/metadata.h>
 
 #include "base/fail.h"
+#include "base/pending.h"
 #include "data/convert.h"
 #include "data/file_column.h"
 #include "data/row_filter.h"
@@ -17,6 +18,12 @@ namespace deltaic {
 namespace {
 
 constexpr int64_t kBatchRows = 128 << 10;
+
+struct PlannedGroup {
+  int number;
+  int64_t first_row;
+  std::vector<RowRange> ranges;
+};
 
 class FileScan {
  public:
@@ -67,32 +74,52 @@ class FileScan {
                                  stored != nullptr ? Bounds() : Bounds::exactly(column.constant)});
     }
 
+    plan();
     if (task_.file.deletion_vector)
       deleted_ = load_deleted_rows(*context_->store, *task_.file.deletion_vector);
   }
 
-  bool open_next_row_group() {
+  /// Chooses the task's row groups and their rows, and has a remote file fetch them.
+  void plan() {
     const parquet::FileMetaData& metadata = file_.metadata();
-    if (++row_group_ >= metadata.num_row_groups()) return false;
-    const auto group = metadata.RowGroup(row_group_);
-    group_first_row_ = std::exchange(group_end_row_, group_end_row_ + group->num_rows());
-    if (group->num_rows() <= 0) return true;
-    if (group_end_row_ > metadata.num_rows()) fail(ErrorCode::Corrupt, "its row counts disagree");
-    const Int128 middle = group_first_row_ + (group->num_rows() / 2);
-    if (middle * task_.part_count / metadata.num_rows() != task_.part) return true;
-
-    if (skipping_.accepts_all()) {
-      ranges_ = {{0, group->num_rows()}};
-    } else {
-      const auto candidates = candidate_rows(file_, row_group_, skipping_, filter_columns_);
-      ranges_.assign(candidates.begin(), candidates.end());
+    std::vector<int> numbers;
+    int64_t end_row = 0;
+    for (int number = 0; number < metadata.num_row_groups(); ++number) {
+      const int64_t count = metadata.RowGroup(number)->num_rows();
+      if (count <= 0) continue;
+      if (count > metadata.num_rows() - end_row)
+        fail(ErrorCode::Corrupt, "its row counts disagree");
+      const int64_t first_row = std::exchange(end_row, end_row + count);
+      if (Int128{first_row + (count / 2)} * task_.part_count / metadata.num_rows() != task_.part)
+        continue;
+      auto ranges = skipping_.accepts_all()
+                        ? std::vector<RowRange>{{0, count}}
+                        : candidate_rows(file_, number, skipping_, filter_columns_);
+      if (ranges.empty()) continue;
+      planned_.push_back({number, first_row, std::move(ranges)});
+      numbers.push_back(number);
     }
+    std::vector<const parquet::arrow::SchemaField*> fields;
+    for (const auto& column : columns_) {
+      if (column && column->stored != nullptr) fields.push_back(column->stored);
+    }
+    file_.prefetch(numbers, fields);
+  }
+
+  bool open_next_row_group() {
+    if (planned_.empty()) return false;
+    const PlannedGroup next = std::move(planned_.front());
+    planned_.pop_front();
+    file_.release_before(next.number);
+    group_first_row_ = next.first_row;
+    ranges_.assign(next.ranges.begin(), next.ranges.end());
+    const auto group = file_.metadata().RowGroup(next.number);
     const int64_t row_bytes = std::max<int64_t>(group->total_byte_size() / group->num_rows(),
                                                 8 * std::ssize(request_.columns)) +
                               1;
     batch_rows_ = std::clamp<int64_t>(request_.batch_bytes / row_bytes, 1, kBatchRows);
     for (const auto& column : columns_) {
-      if (column) column->start(row_group_, group_first_row_);
+      if (column) column->start(next.number, group_first_row_);
     }
     return true;
   }
@@ -155,9 +182,9 @@ class FileScan {
   std::vector<FilterColumn> filter_columns_;
   std::unique_ptr<DeletedRows> deleted_;
 
-  int row_group_ = -1;
+  std::deque<PlannedGroup> planned_;
   int64_t group_first_row_ = 0;  ///< In the file, as deletion vectors count.
-  int64_t group_end_row_ = 0;
+
   int64_t batch_rows_ = 0;
   std::deque<RowRange> ranges_;
   Scratch<uint8_t> matches_;
@@ -178,6 +205,13 @@ std::unique_ptr<DeletedRows> load_deleted_rows(const Store& store, const Deletio
 }
 
 BatchIterator scan_file(std::shared_ptr<const ScanContext> context, ScanTask task) {
+  if (context->store->is_remote()) {
+    const Pending<std::unique_ptr<FileScan>> scan(
+        [context = std::move(context), task = std::move(task)] {
+          return std::make_unique<FileScan>(context, task);
+        });
+    return [scan] { return scan.get()->next(); };
+  }
   // The file is opened by the first call, on the thread that runs the task.
   return [context = std::move(context), task = std::move(task),
           scan = std::shared_ptr<FileScan>()]() mutable {

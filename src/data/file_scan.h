@@ -29,6 +29,7 @@ struct ScanTask {
 std::unique_ptr<DeletedRows> load_deleted_rows(const Store& store, const DeletionVector& vector);
 
 /// The task's live rows that pass the filter, with the table's types. Some batches may be empty.
+/// A remote file starts to be fetched at once.
 BatchIterator scan_file(std::shared_ptr<const ScanContext> context, ScanTask task);
 
 }  // namespace deltaic

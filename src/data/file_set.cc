@@ -1,5 +1,6 @@
 #include "data/file_set.h"
 
+#include "base/calendar.h"
 #include "base/fail.h"
 #include "base/text.h"
 #include "protocol/generated_bounds.h"
@@ -7,6 +8,8 @@
 #include "protocol/properties.h"
 
 namespace deltaic {
+
+constexpr int64_t kUploadingBytes = 128 << 20;
 
 FileSet::FileSet(std::shared_ptr<Store> store, const TableDefinition& table,
                  const WriteOptions& options, std::string folder)
@@ -30,14 +33,29 @@ FileSet::FileSet(std::shared_ptr<Store> store, const TableDefinition& table,
 
 FileSet::~FileSet() {
   if (keep_) return;
+  for (const auto& [upload, bytes] : uploads_) upload.wait();
   for (const auto& [number, file] : finished_) others_.push_back(decode_path(file.path));
-  for (const std::string& path : others_) {
-    try {
-      store_->remove(path);
-    } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
-      // No version refers to the file, so it only takes space.
-    }
+  try {
+    store_->remove_all(others_);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
+    // No version refers to the files, so they only take space.
   }
+}
+
+FileInfo FileSet::finish(std::unique_ptr<FileSink> sink, int64_t size) {
+  if (!store_->is_remote()) return sink->finish();
+  const int64_t held = std::clamp(size, kUploadingBytes / 32, kUploadingBytes / 4);
+  std::unique_lock lock(mutex_);
+  uploads_.emplace_back(
+      [own = std::shared_ptr(std::move(sink))]() mutable { std::exchange(own, nullptr)->finish(); },
+      held);
+  for (uploading_bytes_ += held; uploading_bytes_ > kUploadingBytes; lock.lock()) {
+    const auto [oldest, bytes] = uploads_[awaited_uploads_++];
+    uploading_bytes_ -= bytes;
+    lock.unlock();
+    oldest.get();
+  }
+  return {size, now_millis()};
 }
 
 const FileLayout& FileSet::layout() {
@@ -51,6 +69,7 @@ const FileLayout& FileSet::layout() {
 }
 
 std::vector<AddFile> FileSet::files() const {
+  for (const auto& [upload, bytes] : uploads_) upload.get();
   std::vector<AddFile> files;
   files.reserve(finished_.size());
   for (const auto& [number, file] : finished_) files.push_back(file);
@@ -104,7 +123,7 @@ void FileSet::Output::end_file() {
       })) {
     file.tags = NullableMap{{kTimeZoneTag, "UTC"}};
   }
-  const FileInfo info = std::exchange(sink_, nullptr)->finish();
+  const FileInfo info = files_.finish(std::move(sink_), writer->bytes_written());
   file.size = info.size;
   file.modification_time = info.modified_millis;
   const std::scoped_lock lock(files_.mutex_);

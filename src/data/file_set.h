@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/pending.h"
 #include "format/file_writer.h"
 #include "protocol/definition.h"
 #include "storage/store.h"
@@ -41,6 +42,7 @@ class FileSet {
   [[nodiscard]] int64_t target_file_size() const { return target_file_size_; }
 
   /// The finished files, in the order in which they were started.
+  /// Waits for their uploads, and throws if one failed.
   [[nodiscard]] std::vector<AddFile> files() const;
   [[nodiscard]] int64_t rows() const { return rows_; }
 
@@ -54,6 +56,9 @@ class FileSet {
   [[nodiscard]] std::string new_path(const NullableMap& partition, int64_t number) const;
   [[nodiscard]] std::string statistics_json(const FileStatistics& leaves) const;
 
+  /// A remote file is finished in the background, while the next is encoded.
+  FileInfo finish(std::unique_ptr<FileSink> sink, int64_t size);
+
   std::shared_ptr<Store> store_;
   const TableDefinition& table_;
   ParquetOptions options_;
@@ -64,6 +69,9 @@ class FileSet {
   std::vector<ColumnPath> indexed_;
   std::unique_ptr<FileLayout> layout_;
   std::mutex mutex_;
+  std::vector<std::pair<Pending<void>, int64_t>> uploads_;  ///< Each with the memory that it holds.
+  size_t awaited_uploads_ = 0;
+  int64_t uploading_bytes_ = 0;
   std::map<int64_t, AddFile> finished_;
   int64_t started_ = 0;
   int64_t rows_ = 0;

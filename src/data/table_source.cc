@@ -14,7 +14,32 @@ constexpr int64_t kTaskBytes = 16 << 20;
 constexpr int64_t kMostPartsOfFile = 1024;
 constexpr int64_t kTypicalValueBytes = 4;
 
+constexpr size_t kMostTasksAhead = 32;
+constexpr int64_t kMostBytesAhead = 128 << 20;
+
 struct Plan {
+  /// Remote files are started some way ahead, so that their round trips overlap.
+  BatchIterator take() {
+    while (next < tasks.size() &&
+           (started.empty() || (started.size() < kMostTasksAhead && started_bytes < bytes_ahead))) {
+      ScanTask& task = tasks[next++];
+      const int64_t bytes = task.file.size / task.part_count /
+                            std::max(std::ssize(context->table->schema), 1L) *
+                            (std::ssize(context->request.columns) + 1);
+      started.emplace_back(scan_file(context, std::move(task)), bytes);
+      started_bytes += bytes;
+    }
+    if (started.empty()) return {};
+    auto [batches, bytes] = std::move(started.front());
+    started.pop_front();
+    started_bytes -= bytes;
+    return batches;
+  }
+
+  std::shared_ptr<const ScanContext> context;
+  int64_t bytes_ahead = 0;
+  std::deque<std::pair<BatchIterator, int64_t>> started;
+  int64_t started_bytes = 0;
   std::vector<ScanTask> tasks;
   size_t next = 0;
   std::atomic<size_t> finished = 0;
@@ -94,12 +119,14 @@ ScanTasks TableSource::scan(const ScanRequest& request) const {
   ScanRequest hinted = request;
   hinted.hint = hint_;
 
-  const auto context = std::make_shared<const ScanContext>(ScanContext{
+  if (store_->is_remote()) plan->bytes_ahead = std::min(kMostBytesAhead, 4 * request.batch_bytes);
+  plan->context = std::make_shared<const ScanContext>(ScanContext{
       store_, table_, hinted, to_arrow(select_fields(schema(), request.columns), request.layout),
       truncate_timestamps_});
-  const auto next = [plan, context]() -> BatchIterator {
-    if (plan->next == plan->tasks.size()) return {};
-    return [plan, batches = scan_file(context, std::move(plan->tasks[plan->next++]))] {
+  const auto next = [plan]() -> BatchIterator {
+    BatchIterator task = plan->take();
+    if (!task) return {};
+    return [plan, batches = std::move(task)] {
       Batch batch = batches();
       if (!batch) ++plan->finished;
       return batch;

@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "base/url.h"
 #include "engine/parser.h"
 #include "protocol/schema.h"
 
@@ -99,7 +100,7 @@ Query Parser::select() {
 SelectItem Parser::select_item() {
   const Token& first = tokens_.peek();
   SelectItem item{expression()};
-  const std::string source = tokens_.text_since(first);
+  const std::string source = redact_sql(tokens_.text_since(first));
   item.alias = alias();
   if (item.alias.empty() && item.expr.kind != Expr::Kind::Column &&
       item.expr.kind != Expr::Kind::Star)

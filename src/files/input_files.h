@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/scratch_folder.h"
+#include "storage/store.h"
 
 namespace deltaic {
 
@@ -18,11 +19,16 @@ struct InputFile {
   arrow::Compression::type compression = arrow::Compression::UNCOMPRESSED;
   std::string encoding;
   int64_t size = 0;
-  std::shared_ptr<ScratchFolder> copy;  ///< Holds what came from a pipe, which is read twice.
+  std::shared_ptr<ScratchFolder> copy;  ///< Holds what came from a pipe or a URL, to read it twice.
+  std::shared_ptr<Store> remote;        ///< Set while `path` is a URL.
 };
 
-/// The files that paths, folders and glob patterns name. In a folder, names that start with a dot
-/// or an underscore are left out.
-std::vector<InputFile> find_input_files(const std::vector<std::string>& paths);
+/// The files that paths, URLs, folders and glob patterns name. In a folder, names that start with a
+/// dot or an underscore are left out.
+std::vector<InputFile> find_input_files(const std::vector<std::string>& paths,
+                                        const Settings& settings);
+
+/// Copies a remote file to the temporary folder.
+void download(InputFile& file);
 
 }  // namespace deltaic

@@ -10,11 +10,11 @@ namespace deltaic {
 
 SourcePtr open_parquet(const std::vector<InputFile>& files, const FileOptions& options,
                        const Settings& settings) {
-  const auto store = open_store("/");
+  const auto store = files[0].remote ? files[0].remote : open_store("/");
   std::vector<Schema> schemas(files.size());
-  ThreadPool::with(settings.threads).for_each(files.size(), [&](size_t i) {
+  store->pool(settings.threads).for_each(files.size(), [&](size_t i) {
     check_interrupt();
-    schemas[i] = ParquetFile(*store, files[i].path).schema();
+    schemas[i] = ParquetFile(*store, files[i].path, files[i].size).schema();
     require_distinct_names(schemas[i]);
   });
   Schema schema;

@@ -1,7 +1,10 @@
 #include "files/sources.h"
 
+#include <algorithm>
+
 #include "base/fail.h"
 #include "base/text.h"
+#include "base/thread_pool.h"
 #include "files/text_values.h"
 #include "protocol/schema_change.h"
 
@@ -38,7 +41,7 @@ void FileOptions::set(std::string_view name, std::string_view value) {
 
 SourcePtr open_files(const std::vector<std::string>& paths, const FileOptions& options,
                      const Settings& settings) {
-  std::vector<InputFile> files = find_input_files(paths);
+  std::vector<InputFile> files = find_input_files(paths, settings);
   for (InputFile& file : files) {
     file.encoding = options.encoding;
     if (options.format || file.format == files[0].format) continue;
@@ -47,6 +50,18 @@ SourcePtr open_files(const std::vector<std::string>& paths, const FileOptions& o
          files[0].name, file.name);
   }
   const std::string format = to_lower(options.format.value_or(files[0].format));
+  // Parquet is read in place, as long as one store has all of it.
+  const bool has_one_store =
+      std::ranges::count(files, files[0].remote, &InputFile::remote) == std::ssize(files);
+  if (std::ranges::any_of(files, [](const InputFile& file) { return file.remote != nullptr; }) &&
+      format != "parquet") {
+    ThreadPool::for_requests().for_each(files.size(), [&](size_t i) {
+      if (files[i].remote) download(files[i]);
+    });
+  } else if (!has_one_store) {
+    fail(ErrorCode::InvalidInput,
+         "Name remote Parquet files by one URL: that of a file, a folder or a pattern");
+  }
   SourcePtr source;
   if (format == "csv" || format.empty()) {
     source = open_csv(std::move(files), options, settings);

@@ -10,9 +10,12 @@
 #include <parquet/file_reader.h>
 #include <parquet/statistics.h>
 
+#include <numeric>
+
 #include "base/fail.h"
 #include "base/text.h"
 #include "format/flat_reader.h"
+#include "storage/remote_file.h"
 
 namespace deltaic {
 namespace {
@@ -56,6 +59,15 @@ void collect_leaves(const SchemaField& field, std::vector<int>& leaves) {
   for (const SchemaField& child : field.children) collect_leaves(child, leaves);
 }
 
+ByteRange range_of(const parquet::ColumnChunkMetaData& chunk) {
+  const int64_t dictionary = chunk.has_dictionary_page() ? chunk.dictionary_page_offset() : 0;
+  const int64_t start =
+      dictionary > 0 ? std::min(dictionary, chunk.data_page_offset()) : chunk.data_page_offset();
+  constexpr int64_t kBeyondAnyFile = int64_t{1} << 60U;
+  return {std::clamp<int64_t>(start, 0, kBeyondAnyFile),
+          std::clamp<int64_t>(chunk.total_compressed_size(), 0, kBeyondAnyFile)};
+}
+
 /// INT96 values are instants, though Arrow gives them no zone.
 void mark_instants(DataType& type, const SchemaField& field,
                    const parquet::SchemaDescriptor& leaves) {
@@ -96,8 +108,11 @@ std::optional<int> find_stored_field(const arrow::FieldVector& stored, const Fie
   return find([&](const arrow::Field& item) { return equals_ignoring_case(item.name(), name); });
 }
 
-ParquetFile::ParquetFile(const Store& store, std::string_view path)
-    : name_(store.locate(path)), file_(store.open(path)) {
+ParquetFile::ParquetFile(const Store& store, std::string_view path, std::optional<int64_t> size)
+    : ParquetFile(store.locate(path), store.open(path, size)) {}
+
+ParquetFile::ParquetFile(std::string name, std::shared_ptr<arrow::io::RandomAccessFile> bytes)
+    : name_(std::move(name)), file_(std::move(bytes)) {
   if (!file_) fail(ErrorCode::Corrupt, "The file {} is missing. It may have been vacuumed", name_);
   guard([&] {
     if (const int64_t size = unwrap(file_->GetSize(), ErrorCode::Storage);
@@ -105,6 +120,7 @@ ParquetFile::ParquetFile(const Store& store, std::string_view path)
       file_ = std::make_shared<arrow::io::BufferReader>(
           unwrap(file_->ReadAt(0, size), ErrorCode::Storage));
     }
+    remote_ = dynamic_cast<RemoteFile*>(file_.get());
     parquet::ReaderProperties properties(memory_pool());
     properties.enable_buffered_stream();
     properties.set_buffer_size(kReadAheadBytes);
@@ -135,6 +151,11 @@ void ParquetFile::guard(const std::function<void()>& body) const {
   } catch (const Error& error) {
     if (error.code() == ErrorCode::Cancelled) throw;
     fail(error.code(), "Cannot read {}: {}", name_, error.what());
+  } catch (const parquet::ParquetStatusException& error) {
+    // A failure of the store passes through Arrow with its code.
+    if (error.status().detail()) guard([&] { throw_status(error.status(), ErrorCode::Storage); });
+    fail(ErrorCode::Corrupt, "Cannot read {}, which is truncated or corrupt: {}", name_,
+         error.what());
   } catch (const parquet::ParquetException& error) {
     fail(ErrorCode::Corrupt, "Cannot read {}, which is truncated or corrupt: {}", name_,
          error.what());
@@ -171,6 +192,33 @@ const SchemaField* ParquetFile::find(const Schema& table, const ColumnPath& path
   return found;
 }
 
+void ParquetFile::prefetch(const std::vector<int>& row_groups,
+                           const std::optional<std::vector<const SchemaField*>>& fields) const {
+  if (remote_ == nullptr) return;
+  std::vector<int> leaves(fields ? 0 : metadata().num_columns());
+  std::iota(leaves.begin(), leaves.end(), 0);
+  for (const SchemaField* field : fields.value_or(std::vector<const SchemaField*>()))
+    collect_leaves(*field, leaves);
+  prefetch_leaves(row_groups, leaves);
+}
+
+void ParquetFile::prefetch_leaves(const std::vector<int>& row_groups,
+                                  const std::vector<int>& leaves) const {
+  if (remote_ == nullptr) return;
+  std::vector<ByteRange> ranges;
+  for (const int row_group : row_groups) {
+    if (row_group >= metadata().num_row_groups()) continue;
+    const auto group = metadata().RowGroup(row_group);
+    for (const int leaf : leaves) ranges.push_back(range_of(*group->ColumnChunk(leaf)));
+  }
+  remote_->prefetch(std::move(ranges));
+}
+
+void ParquetFile::release_before(int row_group) const {
+  if (remote_ != nullptr && metadata().num_columns() > 0)
+    remote_->release_before(range_of(*metadata().RowGroup(row_group)->ColumnChunk(0)).offset);
+}
+
 std::unique_ptr<ColumnReader> ParquetFile::read_column(int row_group, const SchemaField& field,
                                                        ColumnForm form) const {
   if (field.is_leaf()) {
@@ -193,6 +241,8 @@ BatchIterator ParquetFile::read_leaves(int row_group,
     if (wanted(metadata().schema()->Column(i)->path()->ToDotString())) leaves.push_back(i);
   }
   if (leaves.empty()) return [] { return Batch(); };
+  release_before(row_group);
+  prefetch_leaves({row_group, row_group + 1}, leaves);
   return read_with_arrow(row_group, leaves);
 }
 

@@ -18,6 +18,8 @@ struct SchemaField;
 
 namespace deltaic {
 
+class RemoteFile;
+
 /// The child of a file's struct or schema that holds `field` of the table, if there is one.
 std::optional<int> find_stored_field(const arrow::FieldVector& stored, const Field& field,
                                      ColumnMapping mapping);
@@ -26,7 +28,8 @@ std::optional<int> find_stored_field(const arrow::FieldVector& stored, const Fie
 /// strings as views.
 class ParquetFile {
  public:
-  ParquetFile(const Store& store, std::string_view path);
+  ParquetFile(const Store& store, std::string_view path, std::optional<int64_t> size = {});
+  ParquetFile(std::string name, std::shared_ptr<arrow::io::RandomAccessFile> bytes);
   ~ParquetFile();
   ParquetFile(const ParquetFile&) = delete;
   ParquetFile& operator=(const ParquetFile&) = delete;
@@ -46,6 +49,14 @@ class ParquetFile {
   [[nodiscard]] const parquet::arrow::SchemaField* find(const Schema& table, const ColumnPath& path,
                                                         ColumnMapping mapping) const;
 
+  /// If the file is remote, starts to fetch some columns, by default all, of some row groups.
+  void prefetch(
+      const std::vector<int>& row_groups,
+      const std::optional<std::vector<const parquet::arrow::SchemaField*>>& fields = {}) const;
+
+  /// Frees what was fetched of the row groups before one.
+  void release_before(int row_group) const;
+
   /// The reader must not outlive the file.
   [[nodiscard]] std::unique_ptr<ColumnReader> read_column(int row_group,
                                                           const parquet::arrow::SchemaField& field,
@@ -62,10 +73,13 @@ class ParquetFile {
  private:
   [[nodiscard]] BatchIterator read_with_arrow(int row_group, const std::vector<int>& leaves) const;
 
+  void prefetch_leaves(const std::vector<int>& row_groups, const std::vector<int>& leaves) const;
+
   std::string name_;
   std::shared_ptr<arrow::io::RandomAccessFile> file_;
   std::unique_ptr<parquet::arrow::FileReader> reader_;
   arrow::FieldVector fields_;
+  RemoteFile* remote_ = nullptr;
 };
 
 }  // namespace deltaic

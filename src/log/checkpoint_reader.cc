@@ -1,10 +1,12 @@
 #include "log/checkpoint_reader.h"
 
+#include <arrow/io/memory.h>
 #include <parquet/metadata.h>
 
 #include "base/interrupt.h"
 #include "format/file_reader.h"
 #include "protocol/action_arrow.h"
+#include "protocol/action_json.h"
 
 namespace deltaic {
 namespace {
@@ -36,9 +38,8 @@ BatchIterator read_row_group(const ParquetFile& file, int row_group,
   });
 }
 
-void read_parquet(const Store& store, const std::string& path, const CheckpointParts& wanted,
+void read_parquet(const ParquetFile& file, const CheckpointParts& wanted,
                   const std::function<void(Actions&)>& visit) {
-  const ParquetFile file(store, path);
   for (int row_group = 0; row_group < file.metadata().num_row_groups(); ++row_group) {
     BatchIterator batches;
     file.guard([&] { batches = read_row_group(file, row_group, wanted); });
@@ -65,15 +66,22 @@ void read_checkpoint(const Store& store, const Checkpoint& checkpoint, Checkpoin
     if (wants_files) std::ranges::copy(actions.sidecars, std::back_inserter(sidecars));
     visit(actions);
   };
-  for (const std::string& path : checkpoint.paths) {
-    if (path.ends_with(".json")) {
-      Actions actions = read_actions(store, path);
+  for (const LogFile& part : checkpoint.parts) {
+    if (part.path.ends_with(".json")) {
+      Actions actions = checkpoint.content
+                            ? parse_actions(view_of(*checkpoint.content), store.locate(part.path))
+                            : read_actions(store, part.path);
       visit_main(actions);
+    } else if (checkpoint.content) {
+      read_parquet(
+          {store.locate(part.path), std::make_shared<arrow::io::BufferReader>(checkpoint.content)},
+          wanted, visit_main);
     } else {
-      read_parquet(store, path, wanted, visit_main);
+      read_parquet({store, part.path, part.info.value_or(FileInfo()).size}, wanted, visit_main);
     }
   }
-  for (const Sidecar& sidecar : sidecars) read_parquet(store, sidecar_path(sidecar), wanted, visit);
+  for (const Sidecar& sidecar : sidecars)
+    read_parquet({store, sidecar_path(sidecar), sidecar.size_in_bytes}, wanted, visit);
 }
 
 }  // namespace deltaic

@@ -20,14 +20,14 @@ int64_t last_expired_version(const Store& store, const std::vector<LogFile>& fil
   int64_t expired = -1;
   for (const LogFile& file : files) {
     if (file.kind != LogFile::Kind::Commit) continue;
-    if (const auto info = store.stat(file.path); info && info->modified_millis > cutoff) break;
+    if (const auto info = info_of(store, file); info && info->modified_millis > cutoff) break;
     expired = file.version;
   }
   return expired;
 }
 
 void remove_unused_sidecars(Store& store, std::span<const Checkpoint> kept) {
-  const std::vector<std::string> names = store.list(kSidecarFolder);
+  const std::vector<FolderEntry> names = store.list(kSidecarFolder);
   if (names.empty()) return;
   std::set<std::string> used;
   for (const Checkpoint& checkpoint : kept) {
@@ -35,8 +35,8 @@ void remove_unused_sidecars(Store& store, std::span<const Checkpoint> kept) {
       for (const Sidecar& sidecar : actions.sidecars) used.insert(sidecar_path(sidecar));
     });
   }
-  for (const std::string& name : names) {
-    const std::string path = fmt::format("{}/{}", kSidecarFolder, name);
+  for (const FolderEntry& entry : names) {
+    const std::string path = fmt::format("{}/{}", kSidecarFolder, entry.name);
     // A young one may belong to a checkpoint that is still being written.
     const auto info = used.contains(path) ? std::nullopt : store.stat(path);
     if (info && info->modified_millis < now_millis() - kMillisPerDay) store.remove(path);
@@ -48,6 +48,7 @@ void remove_unused_sidecars(Store& store, std::span<const Checkpoint> kept) {
 void clean_up_log(const Snapshot& snapshot, std::optional<int64_t> retention_millis) {
   require_understood(snapshot.definition().protocol);
   Store& store = *snapshot.store();
+  store.require_upkeep("cleaning up its log");
   const auto retention = retention_millis ? retention_millis
                                           : property_number(snapshot.definition().properties(),
                                                             property::kLogRetention);
@@ -68,10 +69,12 @@ void clean_up_log(const Snapshot& snapshot, std::optional<int64_t> retention_mil
   // The checkpoint becomes the only record of what went before, so it must prove readable first.
   Snapshot::load(snapshot.store(), snapshot.settings(), base->version)
       ->for_each_file(false, [](AddFile&&) {});
+  std::vector<std::string> gone;
   for (const LogFile& file : files) {
     const bool is_compaction = file.kind == LogFile::Kind::Compaction;
-    if (file.version < base->version + (is_compaction ? 1 : 0)) store.remove(file.path);
+    if (file.version < base->version + (is_compaction ? 1 : 0)) gone.push_back(file.path);
   }
+  store.remove_all(gone);
   remove_unused_sidecars(store, {base, checkpoints.end()});
 }
 

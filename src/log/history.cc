@@ -23,7 +23,7 @@ struct Timeline {
     for (const LogFile& file : list_log(*snapshot.store())) {
       if (file.kind != LogFile::Kind::Commit || file.version > snapshot.version()) continue;
       if (file.version < first_stamped) {
-        const auto info = snapshot.store()->stat(file.path);
+        const auto info = info_of(*snapshot.store(), file);
         if (!info) continue;
         file_times.push_back(file_times.empty()
                                  ? info->modified_millis
@@ -89,7 +89,7 @@ std::vector<HistoryEntry> read_history(const Snapshot& snapshot, std::optional<i
   const Timeline timeline(snapshot);
   const size_t count = timeline.versions.size();
   std::vector<HistoryEntry> entries(std::min<size_t>(count, limit.value_or(count)));
-  ThreadPool::with(snapshot.settings().threads).for_each(entries.size(), [&](size_t age) {
+  snapshot.store()->pool(snapshot.settings().threads).for_each(entries.size(), [&](size_t age) {
     check_interrupt();
     const size_t index = count - 1 - age;
     const int64_t version = timeline.versions[index];

@@ -4,6 +4,8 @@
 
 #include "base/fail.h"
 #include "base/text.h"
+#include "base/thread_pool.h"
+#include "log/probe.h"
 #include "protocol/action_json.h"
 #include "protocol/paths.h"
 
@@ -18,7 +20,9 @@ std::optional<int64_t> parse_version(std::string_view text) {
   return parse_number<int64_t>(text);
 }
 
-std::optional<LogFile> parse_name(std::string_view name) {
+}  // namespace
+
+std::optional<LogFile> parse_log_name(std::string_view name) {
   const auto parts = split(name, '.');
   const auto version = parse_version(parts[0]);
   if (!version || parts.size() < 2) return std::nullopt;
@@ -48,7 +52,9 @@ std::optional<LogFile> parse_name(std::string_view name) {
   return std::nullopt;
 }
 
-}  // namespace
+std::optional<FileInfo> info_of(const Store& store, const LogFile& file) {
+  return file.info ? file.info : store.stat(file.path);
+}
 
 std::string commit_path(int64_t version) {
   return fmt::format("{}/{:020}.json", kLogFolder, version);
@@ -72,9 +78,11 @@ std::string sidecar_path(const Sidecar& sidecar) {
 }
 
 std::vector<LogFile> list_log(const Store& store, int64_t from_version) {
+  if (!store.can_list()) return probe_log(store, from_version);
   std::vector<LogFile> files;
-  for (const std::string& name : store.list(kLogFolder, fmt::format("{:020}", from_version))) {
-    if (auto file = parse_name(name)) files.push_back(*std::move(file));
+  for (const FolderEntry& entry : store.list(kLogFolder, fmt::format("{:020}", from_version))) {
+    if (auto file = parse_log_name(entry.name))
+      files.emplace_back(*std::move(file)).info = entry.info;
   }
   return files;
 }
@@ -86,11 +94,11 @@ bool holds_version(const LogFile& file) {
 
 std::vector<Checkpoint> complete_checkpoints(const std::vector<LogFile>& files) {
   std::vector<Checkpoint> complete;
-  std::map<std::pair<int64_t, int64_t>, std::vector<std::string>> unfinished;
+  std::map<std::pair<int64_t, int64_t>, std::vector<LogFile>> unfinished;
   for (const LogFile& file : files) {
     if (file.kind != LogFile::Kind::Checkpoint) continue;
     auto& parts = unfinished[{file.version, file.part_count}];
-    parts.push_back(file.path);
+    parts.push_back(file);
     if (std::ssize(parts) == file.part_count)
       complete.push_back({file.version, std::exchange(parts, {})});
   }
@@ -101,6 +109,19 @@ Actions read_actions(const Store& store, const std::string& path) {
   const BufferPtr text = store.read(path);
   if (!text) fail(ErrorCode::Corrupt, "The log entry {} is missing", store.locate(path));
   return parse_actions(view_of(*text), store.locate(path));
+}
+
+void for_each_actions(const Store& store, const std::vector<LogFile>& files, int threads,
+                      const std::function<void(const LogFile&, const Actions&)>& visit) {
+  ThreadPool& pool = store.pool(threads);
+  const size_t run = std::max(pool.size(), 16);
+  for (size_t first = 0; first < files.size(); first += run) {
+    check_interrupt();
+    std::vector<Actions> read(std::min(run, files.size() - first));
+    pool.for_each(read.size(),
+                  [&](size_t i) { read[i] = read_actions(store, files[first + i].path); });
+    for (size_t i = 0; i < read.size(); ++i) visit(files[first + i], read[i]);
+  }
 }
 
 }  // namespace deltaic

@@ -30,11 +30,19 @@ struct LogFile {
   int64_t version;       ///< The first one, for a compaction.
   int64_t last_version;  ///< Differs from `version` only for a compaction.
   int64_t part_count = 1;
+  std::optional<FileInfo> info;  ///< If the listing told.
 };
+
+/// Nothing if the file is gone.
+std::optional<FileInfo> info_of(const Store& store, const LogFile& file);
+
+/// Nothing unless the name is that of a commit, a checksum, a checkpoint or a compaction.
+std::optional<LogFile> parse_log_name(std::string_view name);
 
 struct Checkpoint {
   int64_t version;
-  std::vector<std::string> paths;
+  std::vector<LogFile> parts;
+  BufferPtr content;  ///< Of a sole part that is small and remote, once it has been fetched.
 };
 
 /// The log's files from a version on, oldest first. Commits that land meanwhile may be missed.
@@ -48,5 +56,9 @@ std::vector<Checkpoint> complete_checkpoints(const std::vector<LogFile>& files);
 
 /// Parses a JSON file of the log, which must exist.
 Actions read_actions(const Store& store, const std::string& path);
+
+/// Visits such files in order, while it reads the next ones.
+void for_each_actions(const Store& store, const std::vector<LogFile>& files, int threads,
+                      const std::function<void(const LogFile&, const Actions&)>& visit);
 
 }  // namespace deltaic

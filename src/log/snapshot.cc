@@ -18,13 +18,19 @@ namespace {
 /// Below this, commits are parsed sooner than a thread starts.
 constexpr size_t kLeastCommitsForThreads = 16;
 
+/// A remote checkpoint up to this size is fetched once, beside the commits, and then kept.
+constexpr int64_t kLargestKeptCheckpoint = 4 << 20;
+
+/// A listing and an object's own header round its time differently.
+constexpr int64_t kRemoteTimeSlackMillis = 1000;
+
 std::optional<Checkpoint> newest_checkpoint(const Store& store, const std::vector<LogFile>& files,
                                             std::optional<int64_t> at_most) {
   const std::vector<Checkpoint> checkpoints = complete_checkpoints(files);
   for (const Checkpoint& checkpoint : checkpoints | std::views::reverse) {
     if (at_most && checkpoint.version > *at_most) continue;
     // A writer that crashed may have left an empty file.
-    if (store.stat(checkpoint.paths[0]).value_or(FileInfo()).size > 0) return checkpoint;
+    if (info_of(store, checkpoint.parts[0]).value_or(FileInfo()).size > 0) return checkpoint;
   }
   return std::nullopt;
 }
@@ -130,6 +136,7 @@ SnapshotPtr Snapshot::load(const std::shared_ptr<Store>& store, const Settings& 
 
 void Snapshot::read_commits(const std::vector<LogFile>& files) {
   std::map<int64_t, const LogFile*> widest;
+  std::vector<std::function<void()>> fetches;
   for (const LogFile& file : files) {
     if (file.last_version > version_) continue;
     // Some writers leave a compaction unreconciled, so it only stands in for commits that are gone.
@@ -137,8 +144,10 @@ void Snapshot::read_commits(const std::vector<LogFile>& files) {
       widest[file.version] = &file;
     if (file.kind == LogFile::Kind::Commit) widest.try_emplace(file.version, &file);
     if (file.kind == LogFile::Kind::Checksum && file.version == version_) {
-      if (const BufferPtr text = store_->read(file.path))
-        checksum_ = parse_checksum(view_of(*text));
+      fetches.emplace_back([&] {
+        if (const BufferPtr text = store_->read(file.path))
+          checksum_ = parse_checksum(view_of(*text));
+      });
     }
   }
   std::vector<std::string> paths;
@@ -153,16 +162,22 @@ void Snapshot::read_commits(const std::vector<LogFile>& files) {
     }
   }
   anchor_path_ = commit_path(version_);
-  anchor_ = store_->stat(anchor_path_);
+  const auto last = std::ranges::find(files, anchor_path_, &LogFile::path);
+  anchor_ = last != files.end() ? info_of(*store_, *last) : store_->stat(anchor_path_);
   if (!anchor_) {
-    anchor_path_ = paths.empty() && checkpoint_ ? checkpoint_->paths[0] : paths.back();
+    anchor_path_ = paths.empty() && checkpoint_ ? checkpoint_->parts[0].path : paths.back();
     anchor_ = store_->stat(anchor_path_);
   }
   commits_.resize(paths.size());
-  ThreadPool::with(paths.size() < kLeastCommitsForThreads ? 1 : settings_.threads)
-      .for_each(paths.size(), [&](size_t i) {
+  if (const LogFile* part =
+          checkpoint_ && checkpoint_->parts.size() == 1 ? checkpoint_->parts.data() : nullptr;
+      part != nullptr && part->info && part->info->size <= kLargestKeptCheckpoint)
+    fetches.emplace_back([&, part] { checkpoint_->content = store_->read(part->path); });
+  store_->pool(paths.size() < kLeastCommitsForThreads ? 1 : settings_.threads)
+      .for_each(fetches.size() + paths.size(), [&](size_t i) {
         check_interrupt();
-        commits_[i] = read_actions(*store_, paths[i]);
+        if (i < fetches.size()) return fetches[i]();
+        commits_[i - fetches.size()] = read_actions(*store_, paths[i - fetches.size()]);
       });
 }
 
@@ -180,6 +195,12 @@ void Snapshot::read_definition() {
     read_checkpoint(*store_, *checkpoint_, {.definition = true}, fill_in);
   }
   if (protocol) require_readable(*protocol);
+  if (protocol && supports(*protocol, kCatalogManaged) && !store_->catalog_demands()) {
+    fail(ErrorCode::Unsupported,
+         "The table at {} has the feature '{}', so only its catalog knows its commits. Open it by "
+         "its name there",
+         store_->locate(), kCatalogManaged);
+  }
   if (!protocol || !metadata) {
     fail(ErrorCode::Corrupt, "The log of {} has no {} action up to version {}", store_->locate(),
          protocol ? "metaData" : "protocol", version_);
@@ -187,7 +208,12 @@ void Snapshot::read_definition() {
   definition_ = std::make_unique<TableDefinition>(*std::move(protocol), *std::move(metadata));
 }
 
-bool Snapshot::is_anchored() const { return anchor_ && store_->stat(anchor_path_) == anchor_; }
+bool Snapshot::is_anchored() const {
+  const auto now = anchor_ ? store_->stat(anchor_path_) : std::nullopt;
+  return now && anchor_ && now->size == anchor_->size &&
+         std::abs(now->modified_millis - anchor_->modified_millis) <=
+             (store_->is_remote() ? kRemoteTimeSlackMillis : 0);
+}
 
 template <class Action>
 void Snapshot::replay(std::vector<Action> Actions::* kind, bool with_statistics,

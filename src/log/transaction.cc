@@ -6,6 +6,7 @@
 #include "base/fail.h"
 #include "base/interrupt.h"
 #include "base/text.h"
+#include "base/url.h"
 #include "log/checkpoint_writer.h"
 #include "log/cleanup.h"
 #include "log/history.h"
@@ -14,6 +15,7 @@
 #include "protocol/iceberg_compat.h"
 #include "protocol/paths.h"
 #include "protocol/properties.h"
+#include "protocol/schema_change.h"
 #include "protocol/statistics.h"
 
 namespace deltaic {
@@ -31,6 +33,20 @@ bool is_same_table(const TableDefinition& left, const TableDefinition& right) {
          left.properties() == right.properties() && left.stored_columns() == right.stored_columns();
 }
 
+/// Gives a catalog's table what the catalog demands, and rids a copy of one of its ties.
+TableDefinition fitted_to(const Store& store, TableDefinition table) {
+  const auto demands = store.catalog_demands();
+  if (!demands && !supports(table.protocol, kCatalogManaged)) return table;
+  Properties& properties = table.metadata.configuration;
+  const bool was_tied = properties.erase(property::kCatalogTableId) > 0;
+  if (!demands && !was_tied)
+    fail(ErrorCode::Unsupported, "Only a catalog can give a table the feature '{}'",
+         kCatalogManaged);
+  if (demands) properties.insert(demands->begin(), demands->end());
+  return define_table(demands ? table.protocol : without_feature(table.protocol, kCatalogManaged),
+                      table.metadata, table.schema);
+}
+
 }  // namespace
 
 Transaction::Transaction(std::shared_ptr<Store> store, SnapshotPtr base, const Settings& settings,
@@ -42,6 +58,7 @@ Transaction::Transaction(std::shared_ptr<Store> store, SnapshotPtr base, const S
       id_(new_uuid()),
       next_version_(base_ ? base_->version() + 1 : 0) {
   if (base_) require_writable(definition().protocol, definition().properties());
+  store_->expect_write();
   for (const auto& [key, json] : options_.user_metadata) {
     if (json.find('\n') != std::string::npos || !is_valid_json(json)) {
       fail(ErrorCode::InvalidArgument, "The commit metadata '{}' is not one line of JSON", key);
@@ -77,6 +94,7 @@ bool Transaction::are_replays(const std::map<std::string, AppTransaction>& recor
 }
 
 void Transaction::set_definition(TableDefinition definition) {
+  definition = fitted_to(*store_, std::move(definition));
   if (base_) require_iceberg_change(base_->definition(), definition);
   actions_.protocols.clear();
   if (!base_ || definition.protocol != base_->definition().protocol)
@@ -119,9 +137,10 @@ CommitOutcome Transaction::commit(const Operation& operation,
          "The log of {} was cleaned up or replaced since version {} was read. Open the table again",
          store_->locate(), base_->version());
   }
-  for (int64_t lost = 0;; ++lost) {
+  // Looking for other commits first would cost a round trip, and there seldom are any.
+  for (int64_t lost = store_->is_remote() ? -1 : 0;; ++lost) {
     check_interrupt();
-    if (!catch_up()) return {next_version_ - 1, false};
+    if (lost >= 0 && !catch_up()) return {next_version_ - 1, false};
     if (try_commit(operation, keep_files)) break;
     keep_files(false);
     if (options_.max_retries && lost >= *options_.max_retries)
@@ -135,8 +154,11 @@ CommitOutcome Transaction::commit(const Operation& operation,
 bool Transaction::catch_up() {
   std::vector<Actions> winners;
   std::map<std::string, AppTransaction> recorded;
-  while (store_->stat(commit_path(next_version_ + std::ssize(winners)))) {
-    winners.push_back(read_actions(*store_, commit_path(next_version_ + std::ssize(winners))));
+  while (true) {
+    const std::string path = commit_path(next_version_ + std::ssize(winners));
+    const BufferPtr text = store_->read(path);
+    if (!text) break;
+    winners.push_back(parse_actions(view_of(*text), store_->locate(path)));
     for (const AppTransaction& entry : winners.back().transactions) recorded[entry.app_id] = entry;
   }
   if (are_replays(recorded)) {
@@ -202,7 +224,8 @@ void Transaction::conflict(std::string_view reason) const {
 std::string Transaction::commit_info(const Operation& operation,
                                      std::optional<int64_t> stamp) const {
   JsonMembers parameters;
-  for (const auto& [name, value] : operation.parameters) parameters[name] = to_json_string(value);
+  for (const auto& [name, value] : operation.parameters)
+    parameters[name] = to_json_string(redact_sql(value));
   JsonMembers metrics;
   for (const auto& [name, value] : operation.metrics)
     metrics[name] = to_json_string(std::to_string(value));

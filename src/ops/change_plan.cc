@@ -227,7 +227,8 @@ BatchStream ChangePlan::run(const SourcePtr& target, const Settings& settings) c
   }
   // A plain scan keeps its order, and a long IN list may become a join.
 
-  if (is_joined && (has(Action::Update) || has(Action::Delete))) query.order_by = {{number(1)}};
+  if (is_joined && (has(Action::Update) || has(Action::Delete)))
+    query.order_by = {{request_.source ? Expr::column(items_[kPosition].alias) : number(1)}};
   return run_query(query, dialect_, resolve, settings);
 }
 

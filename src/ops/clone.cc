@@ -66,7 +66,7 @@ void point_at_source(const Store& source, AddFile& file) {
 }
 
 void copy_from_source(const Store& source, FileSet& files, AddFile& file) {
-  const auto bytes = source.open(decode_path(file.path));
+  const auto bytes = source.open(decode_path(file.path), file.size);
   if (!bytes)
     fail(ErrorCode::Corrupt, "Cannot clone, because {} is gone",
          source.locate(decode_path(file.path)));
@@ -112,16 +112,22 @@ WriteResult clone_table(const Snapshot& source, const std::shared_ptr<Store>& st
   for (const auto& [name, domain] : domains) {
     if (name != kRowTrackingDomain) transaction.set_domain(domain);
   }
-  if (shallow) register_clone(*source.store(), store->locate());
+  if (shallow) {
+    // This throws if the clone could not reach the source's files.
+    std::ignore = store->neighbor(source.store()->locate());
+    register_clone(*source.store(), store->locate());
+  }
 
   std::vector<AddFile> cloned;
   source.for_each_file(true, [&](AddFile&& file) { cloned.push_back(std::move(file)); });
   const TableDefinition table = transaction.definition();
   FileSet files(store, table, {});
-  ThreadPool::with(source.settings().threads).for_each(cloned.size(), [&](size_t i) {
-    shallow ? point_at_source(*source.store(), cloned[i])
-            : copy_from_source(*source.store(), files, cloned[i]);
-  });
+  (shallow ? source.store()->pool(source.settings().threads)
+           : ThreadPool::with(source.settings().threads))
+      .for_each(cloned.size(), [&](size_t i) {
+        shallow ? point_at_source(*source.store(), cloned[i])
+                : copy_from_source(*source.store(), files, cloned[i]);
+      });
   for (AddFile& file : cloned) {
     file.data_change = true;
     if (file.base_row_id) file.default_row_commit_version = base ? base->version() + 1 : 0;

@@ -14,7 +14,8 @@ namespace {
 
 void collect(const Store& source, const Settings& settings, std::set<std::string>& seen,
              std::set<std::string>& used) {
-  for (const std::string& name : source.list(kClonesFolder)) {
+  for (const FolderEntry& entry : source.list(kClonesFolder)) {
+    const std::string& name = entry.name;
     const BufferPtr note =
         is_hidden_path(name) ? nullptr : source.read(fmt::format("{}/{}", kClonesFolder, name));
     if (!note || !seen.insert(note->ToString()).second) continue;

@@ -29,7 +29,7 @@ std::vector<AddFile> find_files(const Store& store, const ConvertOptions& option
   std::vector<AddFile> files;
   store.walk("", is_visible, [&](const std::string& path, FileInfo info) {
     // A link's own size is not its file's.
-    if (is_visible(path)) info = store.stat(path).value_or(FileInfo());
+    if (is_visible(path) && !store.is_remote()) info = store.stat(path).value_or(FileInfo());
     if (!is_visible(path) || info.size == 0) return;
     std::string named = path;
     if (const auto parts = split(path, '/'); options.bare_folders && options.partitions &&
@@ -111,7 +111,7 @@ WriteResult convert_to_delta(const std::shared_ptr<Store>& store, const ConvertO
     rows = 0;
     ThreadPool::with(settings.threads).for_each(files.size(), [&](size_t i) {
       check_interrupt();
-      const ParquetFile file(*store, decode_path(files[i].path));
+      const ParquetFile file(*store, decode_path(files[i].path), files[i].size);
       schemas[i] = schema_of(file, i);
       rows += file.metadata().num_rows();
       if (options.collect_statistics)

@@ -44,6 +44,7 @@ class FeatureDrop {
         kind_(*find_feature(split(feature.name, '-')[0])) {}
 
   int64_t run() {
+    base_->store()->require_upkeep(kOperation);
     const TableDefinition table = without_traces();
     require_unneeded(table);
     remove_traces(table);

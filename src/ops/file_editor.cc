@@ -76,14 +76,26 @@ arrow::ArrayVector assigned_columns(const ChangePlan::Step& step, const Schema& 
   return columns;
 }
 
+FileEditor::FileEditor(const EditContext& context, AddFile file)
+    : context_(context), action_(std::move(file)) {
+  if (context_.store.is_remote()) opening_ = Pending<void>([this] { open(); });
+}
+
+FileEditor::~FileEditor() {
+  if (opening_) opening_.wait();
+}
+
+void FileEditor::open() {
+  file_ = std::make_unique<DataFile>(context_.store, context_.table, action_);
+  file_rows = file_->parquet.metadata().num_rows();
+  deleted = action_.deletion_vector ? load_deleted_rows(context_.store, *action_.deletion_vector)
+                                    : std::make_unique<DeletedRows>();
+  output_ = std::make_unique<FileSet::Output>(context_.files, action_.partition_values);
+}
+
 void FileEditor::advance(bool is_complete) {
-  if (!file_) {
-    file_ = std::make_unique<DataFile>(context_.store, context_.table, action_);
-    file_rows = file_->parquet.metadata().num_rows();
-    deleted = action_.deletion_vector ? load_deleted_rows(context_.store, *action_.deletion_vector)
-                                      : std::make_unique<DeletedRows>();
-    output_ = std::make_unique<FileSet::Output>(context_.files, action_.partition_values);
-  }
+  if (opening_) opening_.get();
+  if (!file_) open();
   Batch changes = unwrap(
       unwrap(arrow::Table::FromRecordBatches(pending_))->CombineChunksToBatch(memory_pool()));
   const parquet::FileMetaData& metadata = file_->parquet.metadata();
@@ -97,6 +109,10 @@ void FileEditor::advance(bool is_complete) {
     if (!std::in_range<int32_t>(row_count))
       fail(ErrorCode::Unsupported, "{} has a row group of more than two billion rows",
            action_.path);
+    file_->parquet.guard([&] {
+      file_->parquet.release_before(row_group_);
+      if (!context_.uses_vectors) file_->parquet.prefetch({row_group_, row_group_ + 1});
+    });
     edit_row_group(*changes->Slice(0, end - positions.begin()), row_count);
     changes = changes->Slice(end - positions.begin());
     first_row_ += row_count;
@@ -186,6 +202,7 @@ ArrayPtr FileEditor::fetch(size_t column, const RowSelection& rows) const {
   ArrayPtr values;
   file_->parquet.guard([&] {
     FileColumn reader(*file_, column);
+    if (reader.stored != nullptr) file_->parquet.prefetch({row_group_}, {{reader.stored}});
     reader.start(row_group_, first_row_);
     values = reader.read(rows, Layout::Views);
   });
@@ -195,6 +212,7 @@ ArrayPtr FileEditor::fetch(size_t column, const RowSelection& rows) const {
 /// The columns that `known` lacks.
 arrow::ArrayVector FileEditor::fetch_all(const RowSelection& rows,
                                          const arrow::ArrayVector& known) const {
+  file_->parquet.guard([&] { file_->parquet.prefetch({row_group_}); });
   arrow::ArrayVector columns(context_.table.schema.size());
   context_.pool.for_each(columns.size(), [&](size_t column) {
     if (known.empty() || !known[column]) columns[column] = fetch(column, rows);

@@ -39,8 +39,10 @@ arrow::ArrayVector assigned_columns(const ChangePlan::Step& step, const Schema& 
 /// Otherwise it writes the file again, and copies as bytes the column chunks that stay the same.
 class FileEditor {
  public:
-  FileEditor(const EditContext& context, AddFile file)
-      : context_(context), action_(std::move(file)) {}
+  FileEditor(const EditContext& context, AddFile file);
+  ~FileEditor();
+  FileEditor(const FileEditor&) = delete;
+  FileEditor& operator=(const FileEditor&) = delete;
 
   /// Rows of the plan's query, after those added before.
   void add(Batch changes) { pending_.push_back(std::move(changes)); }
@@ -64,6 +66,7 @@ class FileEditor {
     arrow::ArrayVector columns;
   };
 
+  void open();
   void edit_row_group(const arrow::RecordBatch& changes, int64_t row_count);
   bool update(const ChangePlan::Step& step, const arrow::RecordBatch& changes,
               std::span<const uint32_t> change_rows, int64_t row_count, Patch& patch);
@@ -76,6 +79,7 @@ class FileEditor {
   const EditContext& context_;
   AddFile action_;
   std::vector<Batch> pending_;
+  Pending<void> opening_;  ///< Of a remote file, which starts early.
   std::unique_ptr<DataFile> file_;
   std::unique_ptr<FileSet::Output> output_;
   int row_group_ = 0;

@@ -198,6 +198,7 @@ class Optimizer {
 
 OptimizeResult optimize(const SnapshotPtr& base, const OptimizeOptions& request,
                         const WriteOptions& options) {
+  base->store()->require_upkeep("OPTIMIZE or REORG");
   return rerun_on_conflict(options.commit, [&](bool is_rerun) {
     const SnapshotPtr current = is_rerun ? Snapshot::load(base->store(), base->settings()) : base;
     return Optimizer(current, request, options).run();
@@ -207,6 +208,7 @@ OptimizeResult optimize(const SnapshotPtr& base, const OptimizeOptions& request,
 void compact_if_due(const std::shared_ptr<Store>& store, const TableDefinition& table,
                     const std::vector<AddFile>& written, const Settings& settings) noexcept try {
   if (written.empty() || !property_flag(table.properties(), property::kAutoCompact)) return;
+  store->require_upkeep("compaction");
   const SnapshotPtr latest = Snapshot::load(store, settings);
   const OptimizeOptions request;
   const WriteOptions options;

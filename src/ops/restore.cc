@@ -5,6 +5,7 @@
 
 #include "base/fail.h"
 #include "base/json.h"
+#include "base/thread_pool.h"
 #include "log/transaction.h"
 #include "protocol/clustering.h"
 #include "protocol/deletion_vector.h"
@@ -53,17 +54,26 @@ RestoreResult restore(const SnapshotPtr& base, const Snapshot& target, bool skip
   base->for_each_file(
       false, [&](AddFile&& file) { present[file_key(file.path, file.deletion_vector)] = file; });
   RestoreResult result;
+  std::vector<AddFile> restored;
   target.for_each_file(true, [&](AddFile&& file) {
-    if (present.erase(file_key(file.path, file.deletion_vector)) > 0) return;
-    if (const auto missing = missing_part(*base->store(), file)) {
-      if (skips_missing_files) return;
+    if (present.erase(file_key(file.path, file.deletion_vector)) == 0)
+      restored.push_back(std::move(file));
+  });
+  std::vector<std::optional<std::string>> gone(restored.size());
+  base->store()->pool(base->settings().threads).for_each(gone.size(), [&](size_t i) {
+    gone[i] = missing_part(*base->store(), restored[i]);
+  });
+  for (size_t i = 0; i < restored.size(); ++i) {
+    AddFile& file = restored[i];
+    if (const auto& missing = gone[i]) {
+      if (skips_missing_files) continue;
       fail(ErrorCode::VersionNotFound, "Version {} cannot be restored, because {} is gone",
            target.version(), base->store()->locate(*missing));
     }
     file.data_change = true;
     transaction.add(std::move(file));
     ++result.files_restored;
-  });
+  }
   for (const auto& [key, file] : present) transaction.remove(file);
   result.files_removed = std::ssize(present);
   result.version = transaction
@@ -79,11 +89,17 @@ std::vector<std::string> repair(const SnapshotPtr& base, bool dry_run,
                                 const CommitOptions& options) {
   Transaction transaction(base->store(), base, base->settings(), options);
   std::vector<std::string> gone;
-  base->for_each_file(false, [&](AddFile&& file) {
-    if (base->store()->stat(decode_path(file.path))) return;
-    gone.push_back(decode_path(file.path));
-    if (!dry_run) transaction.remove(file);
+  std::vector<AddFile> files;
+  base->for_each_file(false, [&](AddFile&& file) { files.push_back(std::move(file)); });
+  std::vector<std::optional<FileInfo>> found(files.size());
+  base->store()->pool(base->settings().threads).for_each(files.size(), [&](size_t i) {
+    found[i] = base->store()->stat(decode_path(files[i].path));
   });
+  for (size_t i = 0; i < files.size(); ++i) {
+    if (found[i]) continue;
+    gone.push_back(decode_path(files[i].path));
+    if (!dry_run) transaction.remove(files[i]);
+  }
   if (!dry_run && !gone.empty())
     transaction.commit({"FSCK", {}, {{"numRemovedFiles", std::ssize(gone)}}});
   return gone;

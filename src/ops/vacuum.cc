@@ -9,8 +9,7 @@
 
 #include "base/calendar.h"
 #include "base/fail.h"
-#include "base/interrupt.h"
-#include "base/thread_pool.h"
+#include "base/url.h"
 #include "log/transaction.h"
 #include "ops/clone_registry.h"
 #include "protocol/deletion_vector.h"
@@ -23,11 +22,17 @@ namespace {
 
 constexpr double kMillisPerHour = 3'600'000;
 
+/// One folder can have URLs with different schemes and hosts, so only what follows is compared.
+std::string path_part(const std::string& location) {
+  return is_remote_url(location) ? parse_url(location, false).path : location;
+}
+
 /// The files that the log knows, by their paths in the table's folder.
 class Ledger {
  public:
   Ledger(const Snapshot& snapshot, int64_t cutoff, const VacuumOptions& request)
-      : root_(snapshot.store()->locate() + '/') {
+      : root_(path_part(snapshot.store()->locate() + '/')),
+        is_remote_(snapshot.store()->is_remote()) {
     const Store& store = *snapshot.store();
     const auto keep = [&](AddFile&& file) { note(file.path, file.deletion_vector, true); };
     const auto note_removed = [&](const RemoveFile& file, int64_t fallback) {
@@ -40,17 +45,23 @@ class Ledger {
       Snapshot::load(snapshot.store(), snapshot.settings(), version)->for_each_file(false, keep);
     snapshot.for_each_tombstone([&](RemoveFile&& file) { note_removed(file, now_millis()); });
     // Checkpoints have no change files, and drop tombstones by the table's own retention.
-    for (const LogFile& entry : list_log(store)) {
-      const auto info = entry.kind == LogFile::Kind::Commit ? store.stat(entry.path) : std::nullopt;
-      if (!info || (info->modified_millis <= cutoff && !request.lite)) continue;
-      const Actions commit = read_actions(store, entry.path);
-      for (const RemoveFile& file : commit.removes) note_removed(file, info->modified_millis);
-      for (const ChangeFile& file : commit.changes)
-        note(file.path, std::nullopt, info->modified_millis > cutoff);
-      for (const AddFile& file :
-           entry.version > snapshot.version() ? commit.adds : std::vector<AddFile>())
-        keep(AddFile(file));
+    std::vector<LogFile> commits;
+    for (LogFile& entry : list_log(store)) {
+      entry.info = entry.kind == LogFile::Kind::Commit ? info_of(store, entry) : std::nullopt;
+      if (entry.info && (entry.info->modified_millis > cutoff || request.lite))
+        commits.push_back(std::move(entry));
     }
+    for_each_actions(store, commits, snapshot.settings().threads,
+                     [&](const LogFile& entry, const Actions& commit) {
+                       const int64_t time = entry.info.value_or(FileInfo()).modified_millis;
+                       for (const RemoveFile& file : commit.removes) note_removed(file, time);
+                       for (const ChangeFile& file : commit.changes)
+                         note(file.path, std::nullopt, time > cutoff);
+                       for (const AddFile& file : entry.version > snapshot.version()
+                                                      ? commit.adds
+                                                      : std::vector<AddFile>())
+                         keep(AddFile(file));
+                     });
   }
 
   /// A link to a folder is needed for the files behind it.
@@ -75,13 +86,15 @@ class Ledger {
   }
 
   [[nodiscard]] std::string relative(std::string path) const {
+    if (is_remote_) path = path_part(path);
     if (path.find("./") != std::string::npos || path.find("//") != std::string::npos)
       path = (std::filesystem::path(root_) / path).lexically_normal();
-    if (path.starts_with('/') && !path.starts_with(root_)) path = local_path(path);
+    if (!is_remote_ && path.starts_with('/') && !path.starts_with(root_)) path = local_path(path);
     return path.starts_with(root_) ? path.substr(root_.size()) : path;
   }
 
   std::string root_;
+  bool is_remote_;
   std::set<std::string> needed_;
   std::unordered_set<std::string> expired_;
 };
@@ -121,6 +134,7 @@ std::vector<std::pair<std::string, int64_t>> unused_files(const Snapshot& snapsh
 
 std::vector<std::string> vacuum(const std::shared_ptr<Store>& store, const VacuumOptions& request,
                                 const CommitOptions& options, const Settings& settings) {
+  store->require_upkeep("VACUUM");
   std::vector<std::string> unused;
   for (auto& [path, size] : unused_files(*Snapshot::load(store, settings), request))
     unused.push_back(std::move(path));
@@ -132,10 +146,7 @@ std::vector<std::string> vacuum(const std::shared_ptr<Store>& store, const Vacuu
   record({"VACUUM START",
           {{"retentionCheckEnabled", request.allow_shorter ? "false" : "true"}},
           {{"numFilesToDelete", std::ssize(unused)}}});
-  ThreadPool::with(settings.threads).for_each(unused.size(), [&](size_t i) {
-    check_interrupt();
-    store->remove(unused[i]);
-  });
+  store->remove_all(unused, settings.threads);
   record({"VACUUM END", {{"status", "COMPLETED"}}, {{"numDeletedFiles", std::ssize(unused)}}});
   return unused;
 }

@@ -118,7 +118,7 @@ class LogCheck {
                         });
         if (live_ && live_->sizes != stored.sizes)
           fail(ErrorCode::Corrupt, "The checkpoint {} has other files than the commits before it",
-               store_.locate(checkpoint.paths[0]));
+               store_.locate(checkpoint.parts[0].path));
         live_ = std::move(stored);
       });
     }

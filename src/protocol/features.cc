@@ -80,7 +80,7 @@ constexpr auto kFeatures = std::to_array<Feature>({
     {"icebergCompatV1", Write, false, 0, nullptr, property::kIcebergCompatV1},
     {"icebergCompatV2", Write, false, 0, nullptr, property::kIcebergCompatV2},
     {"icebergCompatV3", Read, false, 0, nullptr, "delta.enableIcebergCompatV3"},
-    {"catalogManaged", None, true},
+    {"catalogManaged", Write, true},
     {"catalogOwned-preview", None, true},
     {"geospatial", None, true},
 });

@@ -10,6 +10,8 @@
 
 namespace deltaic {
 
+constexpr auto kCatalogManaged = "catalogManaged";
+
 struct Feature {
   enum class Support : uint8_t {
     Write,

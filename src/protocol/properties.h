@@ -11,6 +11,7 @@ namespace property {
 
 constexpr auto kAppendOnly = "delta.appendOnly";
 constexpr auto kAutoCompact = "delta.autoOptimize.autoCompact";
+constexpr auto kCatalogTableId = "io.unitycatalog.tableId";
 constexpr auto kChangeDataFeed = "delta.enableChangeDataFeed";
 constexpr auto kCheckpointInterval = "delta.checkpointInterval";
 constexpr auto kCheckpointPolicy = "delta.checkpointPolicy";

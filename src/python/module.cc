@@ -54,7 +54,8 @@ void bind_options(nb::module_& module) {
   nb::class_<Settings>(module, "Settings")
       .def(nb::init<>())
       .def_rw("threads", &Settings::threads)
-      .def_rw("memory_limit", &Settings::memory_limit);
+      .def_rw("memory_limit", &Settings::memory_limit)
+      .def_rw("storage", &Settings::storage);
   nb::class_<Condition>(module, "Condition").def(nb::init<std::string, Dialect>());
   nb::class_<AppTransaction>(module, "AppTransaction")
       .def(nb::init<std::string, int64_t, std::optional<int64_t>>(), nb::arg(), nb::arg(),
@@ -133,6 +134,7 @@ void bind_table(nb::module_& module) {
       .def("at_version", &Table::at_version, nb::arg().none(), WithoutGil())
       .def("at_time", &Table::at_time, WithoutGil())
       .def("location", &Table::location)
+      .def("address", &Table::address)
       .def("version", &Table::version)
       .def("metadata", &Table::metadata, nb::rv_policy::copy)
       .def("protocol", &Table::protocol, nb::rv_policy::copy)

@@ -179,7 +179,7 @@ Statement parse_convert(Parser& parser) {
     tokens.expect(")");
   }
   return [path, options](Execution& run) {
-    convert_to_delta(open_store(path), options, run.session.settings);
+    convert_to_delta(open_store(path, run.session.settings), options, run.session.settings);
     return no_rows();
   };
 }

@@ -5,6 +5,7 @@
 
 #include "base/fail.h"
 #include "base/text.h"
+#include "catalog/unity.h"
 #include "data/table_source.h"
 #include "protocol/properties.h"
 
@@ -15,14 +16,13 @@ namespace {
   fail(ErrorCode::TableExists, "The table {} already exists", display_name(name));
 }
 
-WriteResult make_in_place(Execution& run, const FullName& name, const std::string& location,
+WriteResult make_in_place(Execution& run, const FullName& name, const std::shared_ptr<Store>& store,
                           SaveMode mode, const TableMaker& make) {
   if (mode == SaveMode::Error) fail_exists(name);
-  const auto store = open_store(location);
   const SnapshotPtr base = run.try_snapshot(store);
   if (!base)
     fail(ErrorCode::TableNotFound, "The files of {} are gone from {}. Drop the table",
-         display_name(name), location);
+         display_name(name), store->locate());
   return mode == SaveMode::Ignore ? WriteResult{.version = base->version()} : make(store, base);
 }
 
@@ -34,12 +34,34 @@ WriteResult join_winner(Execution& run, const FullName& name, const std::shared_
     fail(ErrorCode::Conflict, "Nothing was committed: {} was created at the same time",
          display_name(name));
   }
-  return make_in_place(run, name, winner, mode, [&](const auto& store, const SnapshotPtr& base) {
-    const TableSource rows(Snapshot::load(own, settings));
-    return write(store, base,
-                 stream_source(rows, {.columns = all_columns(rows.schema())}, settings),
-                 {.mode = mode}, settings);
-  });
+  return make_in_place(run, name, open_store(winner, settings), mode,
+                       [&](const auto& store, const SnapshotPtr& base) {
+                         const TableSource rows(Snapshot::load(own, settings));
+                         return write(
+                             store, base,
+                             stream_source(rows, {.columns = all_columns(rows.schema())}, settings),
+                             {.mode = mode}, settings);
+                       });
+}
+
+void require_same_place(const FullName& name, const Store& existing, const Store& asked,
+                        SaveMode mode) {
+  if (mode == SaveMode::Overwrite && existing.locate() != asked.locate())
+    fail(ErrorCode::InvalidArgument, "{} is at {}. To move it, drop it first", display_name(name),
+         existing.locate());
+}
+
+WriteResult make_in_unity(Execution& run, const Unity& unity, const FullName& name,
+                          const std::optional<std::string>& location, SaveMode mode,
+                          const TableMaker& make) {
+  if (const auto existing = unity.try_open(name)) {
+    if (location) require_same_place(name, *existing, *unity.prepare(name, location), mode);
+    return make_in_place(run, name, existing, mode, make);
+  }
+  const auto store = unity.prepare(name, location);
+  const WriteResult made = make(store, location ? run.try_snapshot(store) : nullptr);
+  if (location) unity.adopt(name, *Snapshot::load(store, run.session.settings));
+  return made;
 }
 
 void require_agreement(const Snapshot& existing, const Schema& schema,
@@ -72,25 +94,39 @@ void require_agreement(const Snapshot& existing, const Schema& schema,
 WriteResult make_table(Execution& run, const Name& name, const std::optional<std::string>& location,
                        SaveMode mode, const TableMaker& make) {
   const Catalog& catalog = run.session.catalog;
+  const Settings& settings = run.session.settings;
+  if (is_path(name) && name[1].starts_with("uc://") && parse_url(name[1]).query.empty() &&
+      run.unity()) {
+    const std::string host = parse_url(name[1]).host;
+    if (const auto parts = split(host, '.'); parts.size() == 3) {
+      return make_in_unity(run, *run.unity(), run.session.full_name({parts.begin(), parts.end()}),
+                           location, mode, make);
+    }
+  }
   if (is_path(name)) {
     const auto store = run.store(name);
-    if (location && local_path(*location) != store->locate())
+    if (location && open_store(*location, settings)->locate() != store->locate())
       fail(ErrorCode::InvalidSql, "A table that is named by its path cannot have another LOCATION");
     const SnapshotPtr base = run.try_snapshot(store);
     if (!base) catalog.require_apart(run.entries(), store->locate(), false);
     return make(store, base);
   }
   const FullName full = run.session.full_name(name);
+  if (location && is_remote_url(*location) && redact_urls(*location) != *location) {
+    fail(ErrorCode::InvalidArgument,
+         "A catalog does not store the options in {}. Give them to the connection instead",
+         *location);
+  }
+  if (const auto unity = run.unity(full))
+    return make_in_unity(run, *unity, full, location, mode, make);
   const FullName schema(full.begin(), full.end() - 1);
   require_entry(run.entries(), schema);
-  const auto store = open_store(location.value_or(catalog.new_location(full)));
+  const auto store = open_store(location.value_or(catalog.new_location(full)), settings);
   const CatalogEntry entry{store->locate(), !location};
   if (const auto existing = run.entries().find(full); existing != run.entries().end()) {
-    if (location && existing->second.location != entry.location && mode == SaveMode::Overwrite) {
-      fail(ErrorCode::InvalidArgument, "{} is at {}. To move it, drop it first", display_name(full),
-           existing->second.location);
-    }
-    return make_in_place(run, full, existing->second.location, mode, make);
+    const auto place = open_store(existing->second.location, settings);
+    if (location) require_same_place(full, *place, *store, mode);
+    return make_in_place(run, full, place, mode, make);
   }
 
   if (location) catalog.require_apart(run.entries(), entry.location, true);
@@ -128,9 +164,9 @@ WriteResult create_table(Execution& run, const Name& name,
         if (schema.empty())
           fail(ErrorCode::InvalidSql,
                "A new table needs columns, AS SELECT, or the LOCATION of a Delta table");
-        if (!base && store->list(kLogFolder).empty() &&
+        if (!base && list_log(*store).empty() &&
             std::ranges::any_of(store->list(""), [](const auto& file) {
-              return file.ends_with(".parquet") || file.find('=') != std::string::npos;
+              return file.name.ends_with(".parquet") || file.name.find('=') != std::string::npos;
             })) {
           fail(ErrorCode::InvalidArgument,
                "{} holds Parquet files but no Delta table. Adopt them with CONVERT TO DELTA",

@@ -7,6 +7,7 @@
 
 #include "base/fail.h"
 #include "base/text.h"
+#include "catalog/unity.h"
 #include "protocol/arrow_types.h"
 #include "sql/definitions.h"
 #include "sql/statements.h"
@@ -34,13 +35,18 @@ Statement create_namespace(Parser& parser, size_t level) {
       fail(ErrorCode::InvalidSql,
            "The name '{}' is reserved, for tables that are written as a path", full.back());
     }
-    run.session.catalog.change([&](CatalogEntries& entries) {
-      if (level == 2) require_entry(entries, {full[0]});
-      const bool is_new = entries.try_emplace(full, CatalogEntry{.comment = comment}).second;
-      if (!is_new && !if_missing)
-        fail(ErrorCode::TableExists, "{} already exists", display_name(full));
-      if (is_new && level == 1) entries[{full[0], "default"}];
-    });
+    bool is_new = false;
+    if (const auto unity = run.unity({full.begin(), full.end() - 1})) {
+      is_new = (level == 2 || !run.entries().contains(full)) && unity->create(full, comment);
+    } else {
+      run.session.catalog.change([&](CatalogEntries& entries) {
+        if (level == 2) require_entry(entries, {full[0]});
+        is_new = entries.try_emplace(full, CatalogEntry{.comment = comment}).second;
+        if (is_new && level == 1) entries[{full[0], "default"}];
+      });
+    }
+    if (!is_new && !if_missing)
+      fail(ErrorCode::TableExists, "{} already exists", display_name(full));
     return no_rows();
   };
 }
@@ -77,8 +83,11 @@ Statement parse_drop(Parser& parser, size_t level) {
   return [=](Execution& run) {
     if (level == 3 && run.session.find_temporary(name)) {
       run.session.set_temporary(join(name, "."), std::nullopt);
+    } else if (const FullName full = run.session.full_name(name, level);
+               const auto unity = run.unity(full)) {
+      unity->drop(full, if_exists, cascades);
     } else {
-      drop(run.session, run.session.full_name(name, level), if_exists, cascades);
+      drop(run.session, full, if_exists, cascades);
     }
     return no_rows();
   };
@@ -87,10 +96,10 @@ Statement parse_drop(Parser& parser, size_t level) {
 Statement parse_use(Parser& parser, size_t level) {
   return [name = parser.dotted_name(), level](Execution& run) {
     FullName full = run.session.full_name(name, level == 0 ? 2 : level);
-    if (level == 0 && name.size() == 1 && !run.entries().contains(full) &&
-        run.entries().contains({full[1]}))
+    if (level == 0 && name.size() == 1 && !run.entries({full[0]}).contains(full) &&
+        run.entries({}).contains({full[1]}))
       full = {full[1]};
-    require_entry(run.entries(), full);
+    require_entry(run.entries({full[0]}), full);
     if (full.size() == 1) full.emplace_back("default");
     run.session.use(std::move(full));
     return no_rows();
@@ -134,6 +143,10 @@ Statement parse_rename(Parser& parser) {
     const FullName source = run.session.full_name(from);
     const FullName target =
         run.session.full_name(to.size() == 1 ? Name{source[0], source[1], to[0]} : to);
+    if (const auto unity = run.unity(source) ? run.unity(source) : run.unity(target)) {
+      unity->rename(source, target);
+      return no_rows();
+    }
     run.session.catalog.change([&](CatalogEntries& entries) {
       require_entry(entries, {target[0], target[1]});
       if (!entries.try_emplace(target, require_entry(entries, source)).second)

@@ -8,6 +8,7 @@
 #include "base/fail.h"
 #include "base/json.h"
 #include "base/text.h"
+#include "base/url.h"
 #include "data/change_feed.h"
 #include "data/memory_source.h"
 #include "files/sources.h"
@@ -49,8 +50,8 @@ void describe_table(Execution& run, const TableName& name, std::vector<ValueRow>
   const FullName full = is_path(name.parts) ? FullName() : run.session.full_name(name.parts);
   add("");
   add("# Detailed Table Information");
-  add("Name", display_name(full.empty() ? name.parts : full));
-  add("Type", !full.empty() && run.entries().at(full).managed ? "MANAGED" : "EXTERNAL");
+  add("Name", redact_urls(display_name(full.empty() ? name.parts : full)));
+  add("Type", run.is_managed(name.parts) ? "MANAGED" : "EXTERNAL");
   if (table.metadata.description) add("Comment", *table.metadata.description);
   add("Location", snapshot->store()->locate());
   add("Provider", "delta");

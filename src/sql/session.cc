@@ -4,6 +4,7 @@
 
 #include "base/fail.h"
 #include "base/text.h"
+#include "catalog/unity.h"
 #include "data/table_source.h"
 #include "files/sources.h"
 #include "log/history.h"
@@ -60,11 +61,34 @@ const CatalogEntries& Execution::entries() {
   return *entries_;
 }
 
+std::shared_ptr<const Unity> Execution::unity(const FullName& name) {
+  const auto client = UnityClient::attach(session.settings);
+  if (!client) return nullptr;
+  const auto attached = std::make_shared<Unity>(*client);
+  if (!unity_catalogs_) unity_catalogs_ = attached->entries({});
+  return name.empty() || unity_catalogs_->contains({name[0]}) ? attached : nullptr;
+}
+
+CatalogEntries Execution::entries(const FullName& scope) {
+  const auto attached = unity(scope);
+  CatalogEntries found = attached ? attached->entries(scope) : entries();
+  if (scope.empty()) found.insert(entries().begin(), entries().end());
+  return found;
+}
+
 std::shared_ptr<Store> Execution::store(const Name& name) {
-  if (is_path(name)) return open_store(name[1]);
+  if (is_path(name)) return open_location(name[1], session.settings);
   if (session.find_temporary(name))
     fail(ErrorCode::InvalidSql, "'{}' is a temporary view, not a Delta table", join(name, "."));
-  return open_store(require_entry(entries(), session.full_name(name)).location);
+  const FullName full = session.full_name(name);
+  if (const auto attached = unity(full)) return attached->open(full);
+  return open_store(require_entry(entries(), full).location, session.settings);
+}
+
+bool Execution::is_managed(const Name& name) {
+  if (is_path(name)) return false;
+  const FullName full = session.full_name(name);
+  return require_entry(entries(full), full).managed;
 }
 
 SnapshotPtr Execution::try_snapshot(const std::shared_ptr<Store>& store) {

@@ -25,11 +25,13 @@ bool is_path(const Name& name);
 /// Whether it is `csv`, `json` or `parquet` and a path.
 bool is_file_path(const Name& name);
 
+class Unity;
+
 /// What lasts from one statement to the next. Any thread may use it.
 class Session {
  public:
   Session(std::string_view warehouse, const Settings& own_settings, Dialect own_dialect)
-      : settings(own_settings), dialect(own_dialect), catalog(warehouse, own_settings) {}
+      : catalog(warehouse, own_settings), settings(catalog.settings()), dialect(own_dialect) {}
 
   /// Completes a name from the current schema, to `length` parts: 2 for a schema, 3 for a table.
   [[nodiscard]] FullName full_name(const Name& name, size_t length = 3) const;
@@ -40,9 +42,9 @@ class Session {
   [[nodiscard]] std::vector<std::string> temporary_names() const;
   void set_temporary(std::string_view name, std::optional<Resolved> content);
 
+  const Catalog catalog;
   const Settings settings;
   const Dialect dialect;
-  const Catalog catalog;
   std::atomic<bool> overwrites_dynamically = false;
   std::atomic<bool> merges_schemas = false;
   std::atomic<bool> checks_retention = true;
@@ -58,8 +60,17 @@ class Execution {
  public:
   explicit Execution(Session& own_session) : session(own_session) {}
 
+  /// Those of the warehouse's own catalog.
   [[nodiscard]] const CatalogEntries& entries();
+
+  /// The attached Unity Catalog, if it has the name's catalog, which then hides the warehouse's.
+  /// For no name, whichever is attached.
+  [[nodiscard]] std::shared_ptr<const Unity> unity(const FullName& name = {});
+
+  /// All catalogs, and at least what lies within each leading part of `scope`.
+  [[nodiscard]] CatalogEntries entries(const FullName& scope);
   [[nodiscard]] std::shared_ptr<Store> store(const Name& name);
+  [[nodiscard]] bool is_managed(const Name& name);
 
   /// The latest version when first asked for. The first is null if there is no table.
   SnapshotPtr try_snapshot(const std::shared_ptr<Store>& store);
@@ -82,6 +93,7 @@ class Execution {
 
  private:
   std::optional<CatalogEntries> entries_;
+  std::optional<CatalogEntries> unity_catalogs_;
   std::map<std::string, SnapshotPtr> snapshots_;
   std::set<std::string> read_;
   std::map<Name, SourcePtr> files_;

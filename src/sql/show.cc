@@ -36,9 +36,10 @@ Statement parse_listing(Parser& parser, size_t level) {
   const std::string pattern = has_pattern ? parse_string(parser, "a pattern") : "*";
   return [=](Execution& run) -> BatchStream {
     const FullName scope = run.session.full_name(parent, level - 1);
-    if (level > 1) require_entry(run.entries(), scope);
+    const CatalogEntries entries = run.entries(scope);
+    if (level > 1) require_entry(entries, scope);
     std::vector<ValueRow> rows;
-    for (const auto& [name, entry] : run.entries()) {
+    for (const auto& [name, entry] : entries) {
       if (name.size() != level || !is_within(name, scope) || !matches(pattern, name.back()))
         continue;
       rows.push_back(level == 3 ? ValueRow{name[1], name[2], Int128{0}} : ValueRow{name.back()});
@@ -99,7 +100,7 @@ std::string create_sql(Execution& run, const Name& name) {
   if (!parts.empty()) sql += fmt::format("CLUSTER BY ({})\n", join(parts));
   if (table.metadata.description)
     sql += fmt::format("COMMENT {}\n", string_sql(*table.metadata.description));
-  if (!is_path(name) && !run.entries().at(run.session.full_name(name)).managed)
+  if (!is_path(name) && !run.is_managed(name))
     sql += fmt::format("LOCATION {}\n", string_sql(location));
   parts.clear();
   for (const auto& [key, value] : shown_properties(table)) {

@@ -151,32 +151,37 @@ class LocalStore final : public Store {
   }
 
   [[nodiscard]] std::shared_ptr<Store> neighbor(std::string_view location) const override {
-    return open_store(location);
+    return make_local_store(local_path(location));
   }
 
-  [[nodiscard]] std::vector<std::string> list(std::string_view folder,
+  [[nodiscard]] std::vector<FolderEntry> list(std::string_view folder,
                                               std::string_view from) const override {
     const std::string path = locate(folder);
     const std::unique_ptr<DIR, int (*)(DIR*)> entries(opendir(path.c_str()), closedir);
     if (!entries && is_missing()) return {};
     if (!entries) fail_to("list", path);
-    std::vector<std::string> names;
+    std::vector<FolderEntry> names;
     while (true) {
       errno = 0;
       const dirent* entry = readdir(entries.get());
       if (entry == nullptr) break;
       const std::string_view name = entry->d_name;
-      if (name >= from && name != "." && name != "..") names.emplace_back(name);
+      if (name >= from && name != "." && name != "..") names.push_back({std::string(name)});
     }
     if (errno != 0) fail_to("list", path);
-    std::ranges::sort(names);
+    std::ranges::sort(names, {}, &FolderEntry::name);
     return names;
   }
 
-  [[nodiscard]] std::vector<FolderEntry> entries(std::string_view folder) const override {
+  [[nodiscard]] Lister lister(std::string_view /*top*/) const override {
+    return [this](const std::string& folder) { return entries(folder); };
+  }
+
+  [[nodiscard]] std::vector<FolderEntry> entries(std::string_view folder) const {
     const std::string prefix = locate(folder) + '/';
     std::vector<FolderEntry> found;
-    for (std::string& name : list(folder, {})) {
+    for (FolderEntry& entry : list(folder, {})) {
+      std::string& name = entry.name;
       struct stat status{};
       if (lstat((prefix + name).c_str(), &status) == 0) {
         found.push_back({std::move(name), S_ISDIR(status.st_mode), info_of(status)});
@@ -196,7 +201,7 @@ class LocalStore final : public Store {
   }
 
   [[nodiscard]] std::shared_ptr<arrow::io::RandomAccessFile> open(
-      std::string_view path) const override {
+      std::string_view path, std::optional<int64_t> /*size*/) const override {
     const std::string file = locate(path);
     const int descriptor = ::open(file.c_str(), O_RDONLY | O_CLOEXEC);
     if (descriptor < 0 && is_missing()) return nullptr;

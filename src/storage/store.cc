@@ -8,8 +8,10 @@
 
 #include "base/fail.h"
 #include "base/interrupt.h"
+#include "base/thread_pool.h"
 #include "protocol/paths.h"
 #include "storage/local_store.h"
+#include "storage/remote_store.h"
 
 namespace deltaic {
 
@@ -24,11 +26,9 @@ std::string local_path(std::string_view location) {
     fail(ErrorCode::InvalidArgument, "A path cannot be empty or hold a NUL character");
   }
   std::string path = location.starts_with("file:/") ? decode_path(location) : std::string(location);
-  if (const size_t end = path.find("://"); end != std::string::npos && path.find('/') > end) {
-    // Only the scheme is shown, since the rest of a URL may hold a secret.
-    fail(ErrorCode::Unsupported, "Deltaic works on local files, and cannot reach '{}://' locations",
-         path.substr(0, end));
-  }
+  if (is_remote_url(path))
+    fail(ErrorCode::Unsupported,
+         "A local table cannot share files with {}, which is on another store", path);
   const char* home = std::getenv("HOME");
   if (path.starts_with("~/") && home != nullptr) path.replace(0, 1, home);
   std::error_code error;
@@ -38,24 +38,47 @@ std::string local_path(std::string_view location) {
   return path;
 }
 
-std::shared_ptr<Store> open_store(std::string_view location) {
+std::shared_ptr<Store> open_store(std::string_view location, const Settings& settings) {
+  require_known_options(settings.storage);
+  if (is_remote_url(location)) return make_remote_store(location, settings.storage);
   return make_local_store(local_path(location));
+}
+
+void Store::remove_all(const std::vector<std::string>& paths, int threads) {
+  pool(threads).for_each(paths.size(), [&](size_t i) {
+    if (threads > 1) check_interrupt();
+    remove(paths[i]);
+  });
+}
+
+ThreadPool& Store::pool(int threads) const {
+  return is_remote() ? ThreadPool::for_requests() : ThreadPool::with(threads);
+}
+
+void Store::require_upkeep(std::string_view operation) const {
+  if (catalog_demands())
+    fail(ErrorCode::Forbidden, "The catalog that manages {} does not permit {}", locate(),
+         operation);
 }
 
 void Store::walk(const std::string& folder, const std::function<bool(const std::string&)>& enter,
                  const std::function<void(const std::string&, const FileInfo&)>& visit) const {
-  check_interrupt();
-  std::vector<FolderEntry> found = entries(folder);
-  if (!folder.empty() && std::ranges::count(found, "_delta_log", &FolderEntry::name) > 0) return;
-  std::ranges::sort(found, {}, &FolderEntry::name);
-  for (const FolderEntry& entry : found) {
-    const std::string path = folder + entry.name;
-    if (!entry.is_folder) {
-      visit(path, entry.info);
-    } else if (enter(path + '/')) {
-      walk(path + '/', enter, visit);
+  const Lister entries = lister(folder);
+  const std::function<void(const std::string&)> descend = [&](const std::string& current) {
+    check_interrupt();
+    std::vector<FolderEntry> found = entries(current);
+    if (!current.empty() && std::ranges::count(found, "_delta_log", &FolderEntry::name) > 0) return;
+    std::ranges::sort(found, {}, &FolderEntry::name);
+    for (const FolderEntry& entry : found) {
+      const std::string path = current + entry.name;
+      if (!entry.is_folder) {
+        visit(path, entry.info.value_or(FileInfo()));
+      } else if (enter(path + '/')) {
+        descend(path + '/');
+      }
     }
-  }
+  };
+  descend(folder);
 }
 
 }  // namespace deltaic

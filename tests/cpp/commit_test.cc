@@ -9,6 +9,7 @@
 #include "log/snapshot.h"
 #include "ops/write.h"
 #include "protocol/arrow_types.h"
+#include "storage/forwarding_store.h"
 #include "storage/store.h"
 
 namespace deltaic {
@@ -22,49 +23,25 @@ enum class Fault : uint8_t {
   ReplyLostAndUnreadable
 };
 
-class FaultyStore final : public Store {
+class FaultyStore final : public ForwardingStore {
  public:
-  FaultyStore(const std::string& root, Fault fault) : real_(open_store(root)), fault_(fault) {}
+  FaultyStore(const std::string& root, Fault fault)
+      : ForwardingStore(open_store(root)), fault_(fault) {}
 
-  [[nodiscard]] std::shared_ptr<Store> neighbor(std::string_view location) const override {
-    return real_->neighbor(location);
-  }
-
-  [[nodiscard]] std::string locate(std::string_view path) const override {
-    return real_->locate(path);
-  }
-  [[nodiscard]] std::vector<std::string> list(std::string_view folder,
-                                              std::string_view from) const override {
-    return real_->list(folder, from);
-  }
-  [[nodiscard]] std::vector<FolderEntry> entries(std::string_view folder) const override {
-    return real_->entries(folder);
-  }
-  [[nodiscard]] std::optional<FileInfo> stat(std::string_view path) const override {
-    return real_->stat(path);
-  }
-  std::unique_ptr<FileSink> create(std::string_view path) override { return real_->create(path); }
-  void put(std::string_view path, std::span<const BufferPtr> parts) override {
-    real_->put(path, parts);
-  }
-  void remove(std::string_view path) override { real_->remove(path); }
-
-  [[nodiscard]] std::shared_ptr<arrow::io::RandomAccessFile> open(
-      std::string_view path) const override {
+  [[nodiscard]] BufferPtr read(std::string_view path) const override {
     if (is_down_) throw Error(ErrorCode::Storage, "down");
-    return real_->open(path);
+    return inner().read(path);
   }
 
   bool put_if_absent(std::string_view path, std::span<const BufferPtr> parts) override {
     if (fault_ == Fault::Refused) throw Error(ErrorCode::Storage, "no space");
-    if (fault_ != Fault::RequestLost) real_->put_if_absent(path, parts);
+    if (fault_ != Fault::RequestLost) inner().put_if_absent(path, parts);
     if (fault_ == Fault::RepeatRefused) return false;
     is_down_ = fault_ == Fault::ReplyLostAndUnreadable;
     throw Error(ErrorCode::CommitUnknown, "timeout");
   }
 
  private:
-  std::shared_ptr<Store> real_;
   Fault fault_;
   bool is_down_ = false;
 };

@@ -48,6 +48,7 @@ def outcome(table, ordered):
 
 @pytest.mark.parametrize("case", CASES)
 def test_deltaic_means_what_spark_does(spark, lake, case):
+    from py4j.protocol import Py4JJavaError
     from pyspark.errors import PySparkException
 
     is_query = case.startswith(("SELECT", "WITH"))
@@ -55,7 +56,7 @@ def test_deltaic_means_what_spark_does(spark, lake, case):
     try:
         frame = spark.sql(sql)
         frame.collect()
-    except PySparkException:
+    except (PySparkException, Py4JJavaError):
         with pytest.raises(DeltaError):
             lake.sql(sql).read_all()
     else:

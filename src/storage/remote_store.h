@@ -1,0 +1,16 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string_view>
+
+#include "storage/options.h"
+#include "storage/store.h"
+
+namespace deltaic {
+
+/// The store at a URL. `vended` credentials replace those that the options lead to.
+std::shared_ptr<Store> make_remote_store(std::string_view location, const GivenOptions& given,
+                                         std::optional<Credentials> vended = {});
+
+}  // namespace deltaic
