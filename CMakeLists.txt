@@ -1,7 +1,10 @@
 cmake_minimum_required(VERSION 3.25)
 project(Deltaic VERSION 0.1.0 LANGUAGES CXX)
 
-option(DELTAIC_PYTHON "Build the Python module" "${SKBUILD}")
+if(SKBUILD)
+  set(DELTAIC_PYTHON ON CACHE BOOL "")
+endif()
+option(DELTAIC_PYTHON "Build the Python module" OFF)
 option(DELTAIC_TESTS "Build the C++ tests" OFF)
 option(DELTAIC_WERROR "Make compiler warnings errors" OFF)
 
@@ -39,14 +42,15 @@ target_compile_options(deltaic_internal INTERFACE
   # GCC 12 reports these falsely inside std::string and std::optional.
   $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-maybe-uninitialized>)
 
-set(layers base protocol net storage format log data files engine ops catalog sql api cli)
+set(layers base protocol net storage format log data files engine ops catalog sql api connect cli)
 list(TRANSFORM layers REPLACE ".+" "src/\\0/*.cc")
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layers})
 
 add_library(deltaic SHARED ${sources})
 add_library(Deltaic::deltaic ALIAS deltaic)
 target_compile_features(deltaic PUBLIC cxx_std_20)
-target_include_directories(deltaic SYSTEM PRIVATE "${CURL_INCLUDE_DIR}" "${OPENSSL_INCLUDE_DIR}")
+target_include_directories(deltaic SYSTEM PRIVATE "${CURL_INCLUDE_DIR}" "${OPENSSL_INCLUDE_DIR}"
+  "${RDKAFKA_INCLUDE_DIR}")
 target_compile_options(deltaic PRIVATE -fno-semantic-interposition)
 target_link_options(deltaic PRIVATE LINKER:-Bsymbolic-functions LINKER:--no-undefined)
 target_include_directories(deltaic PUBLIC
@@ -56,6 +60,10 @@ target_link_libraries(deltaic
   PRIVATE simdjson::simdjson roaring::roaring CLI11::CLI11 Parquet::parquet_shared duckdb_api
           libedit pugixml::pugixml deltaic_internal Threads::Threads ${CMAKE_DL_LIBS}
   PUBLIC Arrow::arrow_shared)
+# No time is spent in these, and they compile in much less.
+file(GLOB cold_sources src/catalog/*.cc src/cli/*.cc src/net/*.cc src/sql/*.cc
+  src/storage/*.cc src/engine/parse_*.cc src/engine/translate_*.cc src/engine/*_rules.cc)
+set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 set_source_files_properties(src/base/settings.cc PROPERTIES
   COMPILE_DEFINITIONS DELTAIC_VERSION="${PROJECT_VERSION}")
 

@@ -10,7 +10,7 @@ CXX_FILES = $(shell find include src tests examples -name '*.cc' -o -name '*.h')
 export PATH := $(BUILD)/install/bin:$(VENV)/bin:$(PATH)
 export PYTHONPATH := $(BUILD)/install/python
 
-.PHONY: build demo test integration stores packaging bench bench-remote lint format clean
+.PHONY: build demo test integration stores packaging bench bench-remote bench-connectors lint format clean
 
 build: $(VENV)/done
 	cmake -S . -B $(BUILD)/dev -G Ninja -DDELTAIC_DEPS_DIR=$(BUILD)/deps -DDELTAIC_PYTHON=ON \
@@ -25,7 +25,7 @@ test: build
 	$(BUILD)/dev/deltaic_tests
 	python -m pytest tests/python $(PYTEST_FLAGS)
 
-integration: build $(BUILD)/spark/done
+integration: build $(BUILD)/spark/done $(BUILD)/java_servers/done
 	python -m pytest tests/integration $(PYTEST_FLAGS)
 
 # In a network of its own, with only loopback, since one server listens on every interface.
@@ -38,8 +38,8 @@ packaging: build
 bench: build
 	python -m bench $(BENCH_FLAGS)
 
-bench-remote: build $(BUILD)/servers/done
-	PYTHONPATH=$(PYTHONPATH):tests python -m bench.remote $(BENCH_FLAGS)
+bench-remote bench-connectors: build $(BUILD)/servers/done $(BUILD)/java_servers/done
+	PYTHONPATH=$(PYTHONPATH):tests python -m $(subst -,.,$@) $(BENCH_FLAGS)
 
 lint: build $(BUILD)/lint/done
 	@$(BUILD)/lint/bin/clang-format --dry-run --Werror $(CXX_FILES)

@@ -93,9 +93,9 @@ def prepare(name: str, delta: Any, url: str, port: int, inputs: Inputs) -> Calla
     if name == "merge":
         old = inputs.frame().take(list(range(0, inputs.rows, 100)))
         source = pa.concat_tables([old, orders(len(old), inputs.rows)])
-        merge = lambda: table().merge(source, "t.id = s.id", "s", "t")  # noqa: E731
         return lambda: (
-            merge()
+            table()
+            .merge(source, "t.id = s.id", "s", "t")
             .when_matched_update_all()
             .when_not_matched_insert_all()
             .execute()["num_target_rows_updated"]
@@ -166,10 +166,8 @@ def main() -> None:
             if theirs[2] != ours[2]:
                 sys.exit(f"The answers to {name} differ: {theirs[2]}, {ours[2]}")
             ratios.append(theirs[0] / ours[0])
-            print(
-                f"| {TITLES[name]} | {theirs[0]:,.0f} / {ours[0]:,.0f} | {ratios[-1]:.1f} | {theirs[1]} / {ours[1]} |",
-                flush=True,
-            )
+            times, counts = f"{theirs[0]:,.0f} / {ours[0]:,.0f}", f"{theirs[1]} / {ours[1]}"
+            print(f"| {TITLES[name]} | {times} | {ratios[-1]:.1f} | {counts} |", flush=True)
     print(f"\nGeometric mean of the ratios: {statistics.geometric_mean(ratios):.1f}")
 
 

@@ -31,13 +31,15 @@ deltaic_find(CLI11 2.4)
 deltaic_find(fmt 11)
 deltaic_find(pugixml 1.11)
 
-# libcurl and OpenSSL are the system's, and are loaded at first use.
+# libcurl, OpenSSL and librdkafka are the system's, and are loaded at first use.
 find_path(CURL_INCLUDE_DIR curl/curl.h)
 find_path(OPENSSL_INCLUDE_DIR openssl/evp.h)
-if(NOT CURL_INCLUDE_DIR OR NOT OPENSSL_INCLUDE_DIR)
+find_path(RDKAFKA_INCLUDE_DIR librdkafka/rdkafka.h)
+if(NOT CURL_INCLUDE_DIR OR NOT OPENSSL_INCLUDE_DIR OR NOT RDKAFKA_INCLUDE_DIR)
   deltaic_provision(system_headers)
   find_path(CURL_INCLUDE_DIR curl/curl.h REQUIRED)
   find_path(OPENSSL_INCLUDE_DIR openssl/evp.h REQUIRED)
+  find_path(RDKAFKA_INCLUDE_DIR librdkafka/rdkafka.h REQUIRED)
 endif()
 
 find_path(EDIT_INCLUDE_DIR histedit.h)

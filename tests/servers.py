@@ -26,10 +26,14 @@ def request(port, method, path, body=None):
         return answer.status, answer.read()
 
 
+def environment_with(**variables):
+    places = [str(PROGRAMS), os.environ["PATH"], str(JARS / "jvm/bin")]
+    return {**os.environ, "PATH": os.pathsep.join(places), **variables}
+
+
 @contextlib.contextmanager
 def running(command, folder, is_ready, **variables):
-    places = [str(PROGRAMS), os.environ["PATH"], str(JARS / "jvm/bin")]
-    environment = {**os.environ, "PATH": os.pathsep.join(places), **variables}
+    environment = environment_with(**variables)
     with open(folder / "server.log", "w") as log:
         process = subprocess.Popen(
             list(map(str, command)), cwd=folder, env=environment, stdout=log, stderr=log
@@ -157,3 +161,47 @@ def unity(folder, properties):
     command = java("unity", "io.unitycatalog.server.UnityCatalogServer", "--port", port)
     with running(command, folder, answers(port, "/api/2.1/unity-catalog/catalogs")):
         yield port
+
+
+class Kafka:
+    """A broker whose data outlasts a restart."""
+
+    def __init__(self, folder):
+        self.folder, self.port, controller = folder, free_port(), free_port()
+        self.address = f"127.0.0.1:{self.port}"
+        settings = {
+            "process.roles": "broker,controller",
+            "node.id": 1,
+            "controller.quorum.voters": f"1@127.0.0.1:{controller}",
+            "listeners": f"PLAINTEXT://{self.address},CONTROLLER://127.0.0.1:{controller}",
+            "controller.listener.names": "CONTROLLER",
+            "log.dirs": folder / "data",
+            "num.partitions": 4,
+            "offsets.topic.replication.factor": 1,
+            "offsets.topic.num.partitions": 1,
+            "transaction.state.log.replication.factor": 1,
+            "transaction.state.log.min.isr": 1,
+            "transaction.state.log.num.partitions": 1,
+            "group.initial.rebalance.delay.ms": 0,
+            "group.min.session.timeout.ms": 1000,
+        }
+        (folder / "settings").write_text(
+            "".join(f"{name}={value}\n" for name, value in settings.items())
+        )
+        command = java(
+            "kafka", "kafka.tools.StorageTool", "format", "-t", "A" * 21 + "Q", "-c", "settings"
+        )
+        subprocess.run(command, cwd=folder, env=environment_with(), check=True, capture_output=True)
+        self.process = contextlib.ExitStack()
+
+    def start(self):
+        def is_ready():
+            socket.create_connection(("127.0.0.1", self.port)).close()
+            return True
+
+        self.process.enter_context(
+            running(java("kafka", "kafka.Kafka", "settings"), self.folder, is_ready)
+        )
+
+    def stop(self):
+        self.process.close()

@@ -14,6 +14,7 @@ class Request:
     target: str
     headers: dict
     body: bytes
+    client: int = 0  # The port, which tells connections apart.
 
     @property
     def path(self):
@@ -54,7 +55,9 @@ def serving(respond):
         def handle_request(self):
             headers = {name.lower(): value for name, value in self.headers.items()}
             body = self.rfile.read(int(headers.get("content-length", 0)))
-            answer = respond(Request(self.command, self.path, headers, body))
+            answer = respond(
+                Request(self.command, self.path, headers, body, self.client_address[1])
+            )
             self.close_connection = answer is None or answer.cut
             if answer is None:
                 return
@@ -79,8 +82,11 @@ def serving(respond):
             server.shutdown()
 
 
-def forward(request, port):
-    with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port)) as client:
+def forward(request, port, connections=None):
+    """With a dictionary to keep them in, each connection of a client has its own to the server."""
+    kept = {} if connections is None else connections
+    client = kept.setdefault(request.client, http.client.HTTPConnection("127.0.0.1", port))
+    with contextlib.closing(client) if connections is None else contextlib.nullcontext():
         client.request(request.method, request.target, request.body or None, request.headers)
         answer = client.getresponse()
         headers = {name.lower(): value for name, value in answer.getheaders()}

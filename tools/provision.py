@@ -43,6 +43,7 @@ JAVA_SERVERS = {
         ),
         "javax.xml.bind:jaxb-api:2.3.1",
     ],
+    "kafka": ["org.apache.kafka:kafka_2.13:4.4.0"],
     "unity": ["io.unitycatalog:unitycatalog-server:0.6.0"],
 }
 
@@ -143,15 +144,20 @@ def libduckdb(prefix: Path, scratch: Path) -> None:
 
 def system_headers(prefix: Path, scratch: Path) -> None:
     """Only headers: these libraries are the system's, and are loaded at first use."""
-    conda_install(["libcurl 8.*", "openssl 3.*"], scratch / "conda", scratch / "cache", alone=True)
-    for name in ("curl", "openssl"):
+    conda_install(
+        ["libcurl 8.*", "openssl 3.*", "librdkafka 2.*"],
+        scratch / "conda",
+        scratch / "cache",
+        alone=True,
+    )
+    for name in ("curl", "openssl", "librdkafka"):
         shutil.copytree(
             scratch / "conda/include" / name, prefix / "include" / name, dirs_exist_ok=True
         )
 
 
 def lint_tools(prefix: Path, scratch: Path) -> None:
-    conda_install(["clang-tools 21.*", "clang 21.*"], prefix, scratch)
+    conda_install(["clang-tools 22.*", "clang 22.*"], prefix, scratch)
 
 
 def copy_jars(artifacts: list[str], folder: Path, scratch: Path, *options: str) -> None:

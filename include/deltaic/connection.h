@@ -32,6 +32,7 @@ class Connection {
                       Dialect dialect = Dialect::Spark);
 
   [[nodiscard]] std::string warehouse() const;
+  [[nodiscard]] const Settings& settings() const;
   [[nodiscard]] bool has_table(std::string_view table) const;
   [[nodiscard]] Table table(std::string_view table, std::optional<int64_t> version = {}) const;
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "deltaic/connection.h"
+#include "deltaic/cratedb.h"
 #include "deltaic/error.h"
 #include "deltaic/files.h"
 #include "deltaic/table.h"

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from deltaic import _native
 
 
-class TableProperty(str, enum.Enum):
+class TableProperty(enum.StrEnum):
     APPEND_ONLY = "delta.appendOnly"
     AUTO_OPTIMIZE_AUTO_COMPACT = "delta.autoOptimize.autoCompact"
     AUTO_OPTIMIZE_OPTIMIZE_WRITE = "delta.autoOptimize.optimizeWrite"

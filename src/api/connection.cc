@@ -41,6 +41,8 @@ Connection::Connection(std::string_view warehouse, const Settings& settings, Dia
 
 std::string Connection::warehouse() const { return session_->catalog.warehouse(); }
 
+const Settings& Connection::settings() const { return session_->settings; }
+
 void Connection::register_table(std::string_view name, const Table& table) {
   session_->set_temporary(name,
                           Resolved{std::make_shared<TableSource>(TableAccess::snapshot(table))});

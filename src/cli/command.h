@@ -53,5 +53,6 @@ void add_write_commands(CLI::App& app, Common& common);
 void add_read_commands(CLI::App& app, Common& common);
 
 void add_upkeep_commands(CLI::App& app, Common& common);
+void add_connect_commands(CLI::App& app, Common& common);
 
 }  // namespace deltaic

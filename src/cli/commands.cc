@@ -41,6 +41,7 @@ int parse_and_run(std::vector<std::string> arguments) {
   add_write_commands(app, common);
   add_read_commands(app, common);
   add_upkeep_commands(app, common);
+  add_connect_commands(app, common);
   std::ranges::reverse(arguments);
   try {
     app.parse(arguments);

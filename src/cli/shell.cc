@@ -75,7 +75,8 @@ void run_shell(const Connection& connection, const Settings& settings) {
       if (!line) return fmt::print("\n");
       const std::string word = to_lower(trim(line->substr(0, line->find(';'))));
       if (text.empty() && (word == "exit" || word == "quit")) return;
-      if (!is_complete(text += *line)) continue;
+      text += *line;
+      if (!is_complete(text)) continue;
       if (!trim(text).empty()) editor.remember(std::string(trim(text)));
       run(text);
     } catch (const Error& error) {

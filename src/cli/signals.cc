@@ -25,6 +25,11 @@ void catch_signals() {
   std::signal(SIGXFSZ, SIG_IGN);
 }
 
+std::function<bool()> defer_signals() {
+  set_interrupt_test([] { return false; });
+  return [] { return received != 0; };
+}
+
 bool is_terminating() { return received == SIGTERM; }
 
 }  // namespace deltaic

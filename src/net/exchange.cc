@@ -32,6 +32,7 @@ constexpr long kMostRedirects = 5;
 struct Curl : SystemLibrary {
   Curl() : SystemLibrary("libcurl.so.4") { curl_global_init(CURL_GLOBAL_DEFAULT); }
 
+  DELTAIC_IMPORT(curl_easy_cleanup);
   DELTAIC_IMPORT(curl_easy_getinfo);
   DELTAIC_IMPORT(curl_easy_init);
   DELTAIC_IMPORT(curl_easy_perform);
@@ -59,7 +60,10 @@ class Transfer {
  public:
   explicit Transfer(const HttpRequest& request) : request_(request) {
     auto& idle = per_process<IdleHandles>();
-    if (const std::scoped_lock lock(idle.mutex); !idle.handles.empty()) {
+    if (HttpConnection* own = request.connection) {
+      if (!own->handle) own->handle = {curl().curl_easy_init(), curl().curl_easy_cleanup};
+      handle_ = own->handle.get();
+    } else if (const std::scoped_lock lock(idle.mutex); !idle.handles.empty()) {
       handle_ = idle.handles.back();
       idle.handles.pop_back();
     }
@@ -70,6 +74,7 @@ class Transfer {
   ~Transfer() {
     curl().curl_easy_reset(handle_);
     curl().curl_slist_free_all(headers_);
+    if (request_.connection != nullptr) return;
     auto& idle = per_process<IdleHandles>();
     const std::scoped_lock lock(idle.mutex);
     idle.handles.push_back(handle_);
@@ -117,15 +122,14 @@ class Transfer {
     set(CURLOPT_HTTP_VERSION, long{CURL_HTTP_VERSION_1_1});
     set(CURLOPT_BUFFERSIZE, kBufferBytes);
     set(CURLOPT_UPLOAD_BUFFERSIZE, kBufferBytes);
-    set(CURLOPT_CONNECTTIMEOUT_MS, long{options.connect_timeout.count()});
+    set(CURLOPT_CONNECTTIMEOUT_MS, options.connect_timeout.count());
     set(CURLOPT_SSL_VERIFYPEER, options.verifies_certificates ? 1L : 0L);
     set(CURLOPT_SSL_VERIFYHOST, options.verifies_certificates ? 2L : 0L);
     if (!options.certificates.empty()) set(CURLOPT_CAINFO, options.certificates.c_str());
     if (!options.proxy.empty()) set(CURLOPT_PROXY, options.proxy.c_str());
     if (!options.proxy_excludes.empty()) set(CURLOPT_NOPROXY, options.proxy_excludes.c_str());
     set(CURLOPT_LOW_SPEED_LIMIT, 1L);
-    set(CURLOPT_LOW_SPEED_TIME,
-        long{std::chrono::ceil<std::chrono::seconds>(options.timeout).count()});
+    set(CURLOPT_LOW_SPEED_TIME, std::chrono::ceil<std::chrono::seconds>(options.timeout).count());
     set(CURLOPT_FOLLOWLOCATION, request_.follows_redirects ? 1L : 0L);
     set(CURLOPT_MAXREDIRS, kMostRedirects);
     set(CURLOPT_REDIR_PROTOCOLS_STR, request_.url.starts_with("https") ? "https" : "http,https");

@@ -41,6 +41,11 @@ struct HttpResponse {
   [[nodiscard]] JsonValue json() const { return JsonValue(text()); }
 };
 
+/// For requests that depend on what a server remembers about one connection. One at a time.
+struct HttpConnection {
+  std::shared_ptr<void> handle;
+};
+
 struct HttpRequest {
   enum class Kind : uint8_t {
     Repeatable,
@@ -60,6 +65,7 @@ struct HttpRequest {
   std::vector<BufferPtr> body;
   Kind kind = Kind::Repeatable;
   bool follows_redirects = false;
+  HttpConnection* connection = nullptr;  ///< By default any that is idle.
 
   /// Completes a copy of the request before each attempt.
   std::function<void(HttpRequest&)> sign;

@@ -160,7 +160,8 @@ void write_json(JsonWriter& out, const Names& names, std::string_view bytes, int
     for (size_t i = 0; i < items.size(); ++i) {
       const std::string_view item = first_value(items.from(i));
       // Items that share their bytes could describe more text than memory holds.
-      if ((total += item.size()) > bytes.size()) reject("its items overlap");
+      total += item.size();
+      if (total > bytes.size()) reject("its items overlap");
       if (basic == kObject) out.key(names.name_of(items.id(i)));
       write_json(out, names, item, depth + 1);
     }

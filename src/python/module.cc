@@ -197,6 +197,31 @@ Parameters to_parameters(const ParameterTexts& texts) {
   return parameters;
 }
 
+void bind_cratedb(nb::module_& module) {
+  nb::class_<CrateTransfer>(module, "CrateTransfer")
+      .def(nb::init<std::string, std::string>())
+      .def_rw("columns", &CrateTransfer::columns)
+      .def_rw("where", &CrateTransfer::where)
+      .def_rw("key", &CrateTransfer::key)
+      .def_rw("incremental", &CrateTransfer::incremental)
+      .def_rw("truncate_timestamps", &CrateTransfer::truncate_timestamps)
+      .def_rw("rename_columns", &CrateTransfer::rename_columns);
+  module.def(
+      "load_into_cratedb",
+      [](const Connection& connection, const CrateTransfer& transfer) {
+        const CrateLoad result = load_into_cratedb(connection, transfer);
+        return std::tuple(result.version, result.rows_written, result.rows_deleted);
+      },
+      WithoutGil());
+  module.def("save_from_cratedb", save_from_cratedb, WithoutGil());
+  module.def(
+      "query_cratedb",
+      [](const std::string& cluster, const std::string& statement) {
+        return Stream(query_cratedb(cluster, statement));
+      },
+      WithoutGil());
+}
+
 void bind_sql(nb::module_& module) {
   nb::class_<Connection>(module, "Connection")
       .def(nb::init<std::string_view, Settings, Dialect>())
@@ -245,6 +270,7 @@ NB_MODULE(_native, module) {
   python::bind_arrow(module);
   python::bind_table(module);
   python::bind_sql(module);
+  python::bind_cratedb(module);
   module.def("version", version);
   module.def("run_command_line", [](const std::vector<nanobind::bytes>& arguments) {
     std::vector<std::string> words;

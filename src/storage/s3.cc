@@ -163,7 +163,7 @@ class S3 final : public Bucket {
 
   [[nodiscard]] std::string base_url(const std::string& region) const {
     const bool is_aws = endpoint_.empty();
-    const std::string endpoint =
+    std::string endpoint =
         is_aws ? fmt::format("https://s3.{}{}.amazonaws.com{}",
                              options_.flag("use_dualstack_endpoint") ? "dualstack." : "", region,
                              region.starts_with("cn-") ? ".cn" : "")

@@ -23,13 +23,14 @@ SETTINGS = {
 CASES = {
     "all, partitioned": ("PARTITIONED BY (part)", ", ".join(SETTINGS.values())),
     "all, clustered": ("CLUSTER BY (id, n)", ", ".join(SETTINGS.values())),
-    "icebergCompatV1": ("PARTITIONED BY (part)", "'delta.enableIcebergCompatV1' = true"),
     "icebergCompatV2": ("PARTITIONED BY (part)", "'delta.enableIcebergCompatV2' = true"),
 }
 # Each of the others alone takes minutes, so they run with `-m exhaustive`.
 ALONE = [
     pytest.param(("PARTITIONED BY (part)", setting), id=name, marks=pytest.mark.exhaustive)
-    for name, setting in SETTINGS.items()
+    for name, setting in (
+        SETTINGS | {"icebergCompatV1": "'delta.enableIcebergCompatV1' = true"}
+    ).items()
 ]
 
 
@@ -56,8 +57,10 @@ def test_taking_turns(spark, lake, path, case):
 def test_variants_nested_ids_and_computed_columns(spark, lake, path, tmp_path):
     table, nested = f"delta.`{path}`", f"delta.`{tmp_path / 'nested'}`"
     lake.sql(f"""
-        CREATE TABLE {table} (n INT NOT NULL, v VARIANT, twice INT GENERATED ALWAYS AS (n * 2), s VARCHAR(3) DEFAULT 'a');
-        CREATE TABLE {nested} (m MAP<INT, ARRAY<STRUCT<a: ARRAY<INT>>>>) TBLPROPERTIES ('delta.enableIcebergCompatV2' = true)
+        CREATE TABLE {table} (n INT NOT NULL, v VARIANT, twice INT GENERATED ALWAYS AS (n * 2),
+            s VARCHAR(3) DEFAULT 'a');
+        CREATE TABLE {nested} (m MAP<INT, ARRAY<STRUCT<a: ARRAY<INT>>>>)
+            TBLPROPERTIES ('delta.enableIcebergCompatV2' = true)
     """)
     for n, engine in enumerate([lake, spark] * 2):
         engine.sql(
@@ -74,7 +77,8 @@ def test_clones_compactions_and_dropped_features(spark, lake, path, tmp_path):
     table, clone = f"delta.`{path}`", f"delta.`{tmp_path / 'clone'}`"
     features = ["deletionVectors", "rowTracking", "columnMapping", "v2Checkpoint"]
     lake.sql(f"""
-        CREATE TABLE {table} TBLPROPERTIES ({", ".join(SETTINGS[name] for name in features)}) AS SELECT id FROM range(5);
+        CREATE TABLE {table} TBLPROPERTIES ({", ".join(SETTINGS[name] for name in features)})
+            AS SELECT id FROM range(5);
         DELETE FROM {table} WHERE id = 0; DELETE FROM {table} WHERE id = 1;
         CREATE TABLE {clone} SHALLOW CLONE {table}; INSERT INTO {clone} VALUES (8)
     """)

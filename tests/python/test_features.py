@@ -95,7 +95,8 @@ def test_iceberg_compatible_files_have_ids_and_partition_columns(lake):
 )
 def test_iceberg_rules(lake, version, statement, message):
     lake.sql(
-        f"CREATE TABLE t (n INT) TBLPROPERTIES ('delta.enableIcebergCompatV{version}' = true, 'delta.enableTypeWidening' = true)"
+        f"CREATE TABLE t (n INT) TBLPROPERTIES ('delta.enableIcebergCompatV{version}' = true,"
+        "'delta.enableTypeWidening' = true)"
     )
     with pytest.raises(DeltaError, match=message):
         lake.sql(statement)
@@ -186,7 +187,8 @@ def test_a_schema_merge_widens_only_with_the_feature(lake):
 def test_a_dropped_feature_leaves_no_trace(lake, path, feature, setting, protocol):
     table = f"delta.`{path}`"
     lake.sql(f"""
-        CREATE TABLE {table} PARTITIONED BY (p) TBLPROPERTIES ({setting}) AS SELECT CAST(id AS INT) n, 'x' p FROM range(3);
+        CREATE TABLE {table} PARTITIONED BY (p) TBLPROPERTIES ({setting})
+            AS SELECT CAST(id AS INT) n, 'x' p FROM range(3);
         DELETE FROM {table} WHERE n = 0
     """)
     if feature == "typeWidening":
@@ -212,7 +214,8 @@ def test_a_dropped_feature_leaves_no_trace(lake, path, feature, setting, protoco
 )
 def test_a_feature_in_use_is_not_dropped(lake, feature, message):
     lake.sql("""
-        CREATE TABLE t (n INT, CONSTRAINT c CHECK (n > 0)) CLUSTER BY (n) TBLPROPERTIES ('delta.enableDeletionVectors' = true);
+        CREATE TABLE t (n INT, CONSTRAINT c CHECK (n > 0)) CLUSTER BY (n)
+            TBLPROPERTIES ('delta.enableDeletionVectors' = true);
         ALTER TABLE t DROP FEATURE deletionVectors
     """)
     with pytest.raises(DeltaError, match=message):

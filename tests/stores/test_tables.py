@@ -13,7 +13,9 @@ import pytest
 
 import deltaic
 import servers
+from cratedb_double import CrateDb
 from deltaic.exceptions import DeltaError, TableNotFoundError
+from stand_ins import serving
 from support import cli, every_type, python_command, run_python, tuples, unordered
 
 
@@ -199,3 +201,13 @@ def test_clones_between_stores_are_deep(place):
     assert tuples(lake.sql(f"CREATE TABLE t DEEP CLONE delta.`{place.url}`; SELECT * FROM t")) == [
         (1,)
     ]
+
+
+def test_cratedb_takes_each_scheme(place):
+    url = place.url.replace("://", "+deltalake://") + "?" + urlencode(place.options)
+    place.append({"n": [1]})
+    with serving(CrateDb()) as port:
+        cluster = f"crate://127.0.0.1:{port}/demo/taxi-tiny"
+        cli("load", "table", url, f"--cluster-url={cluster}")
+        cli("save", "table", f"--cluster-url={cluster}", url + "&mode=append")
+    assert place.values() == [1, 1]
