@@ -133,13 +133,15 @@ def cratedb(options: argparse.Namespace, scratch: Path) -> None:
         scratch / "orders", rows.drop_columns("created").append_column("created", millis)
     )
     cluster = f"--cluster-url=crate://crate@127.0.0.1:{options.cratedb_port}/bench/orders"
+    load = ["deltaic", "load", "./orders", cluster + "?if-exists=replace"]
+    subprocess.run(load, cwd=scratch, check=True, capture_output=True)  # Also warms the server.
     for program in (options.ctk, "deltaic"):
         for job, words in {
-            "load": ["file+deltalake://./orders", cluster + "?if-exists=replace"],
+            "load": ["file+deltalake://./orders", cluster + "{}"],
             "save": [cluster, "file+deltalake://./{}"],
         }.items():
             time.sleep(3)  # The server is still merging what it was given.
-            figures = best_of(options.tries, [program, job, "table", *words], scratch)
+            figures = best_of(options.tries, [program, job, *words], scratch)
             print(f"| `{Path(program).name} {job}` | {figures} |", flush=True)
 
 

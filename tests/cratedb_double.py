@@ -169,7 +169,10 @@ class CrateDb:
         if found := matches(rf"INSERT INTO {TABLE} \((.*?)\) VALUES \([?, ]*\)(.*)"):
             return self.table(found[1]).insert(names_in(found[2]), arguments, found[3])
         if found := matches(rf"DELETE FROM {TABLE} WHERE .*"):
-            return int(self.table(found[1]).rows.pop(tuple(arguments), None) is not None)
+            is_there = self.table(found[1]).rows.pop(tuple(arguments), None) is not None
+            if not is_there and client is None:
+                raise Refusal(5000, "DocumentMissingException[document missing]")
+            return int(is_there)
         if found := matches(rf"CREATE TABLE (IF NOT EXISTS )?{TABLE} (.*)"):
             return self.create(found[2], found[3], found[1])
         if found := matches(rf"SHOW CREATE TABLE {TABLE}"):

@@ -1,15 +1,16 @@
 """The `deltaic` command."""
 
-import importlib.util
 import os
 import sys
-from pathlib import Path
 
 from deltaic import _native
 
 
 def use_librdkafka_of_wheel() -> None:
     """Prefer the library that comes with `confluent-kafka`, if that is installed."""
+    import importlib.util
+    from pathlib import Path
+
     package = importlib.util.find_spec("confluent_kafka")
     if package is not None and package.origin is not None:
         for library in Path(package.origin).parents[1].glob("confluent_kafka.libs/librdkafka*"):

@@ -117,7 +117,7 @@ class Decoder {
   template <class T>
   std::string real() {
     T result = 0;
-    std::memcpy(&result, take(sizeof(T)).data(), sizeof(T));
+    take(sizeof(T)).copy(reinterpret_cast<char*>(&result), sizeof(T));
     return format_like_java(result);
   }
 

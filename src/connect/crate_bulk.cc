@@ -87,12 +87,14 @@ BulkSender::Outcome BulkSender::send(const CrateClient& crate, const std::string
     --outcome.unknown;
     if (affected >= 0) {
       outcome.affected += affected;
-    } else if (++outcome.rejected == 1) {
-      std::string_view reason;
-      outcome.reason = result["error"]["message"].get(reason) == simdjson::SUCCESS
-                           ? reason
-                           : "It gave no reason";
+      continue;
     }
+    std::string_view reason;
+    if (result["error"]["message"].get(reason) != simdjson::SUCCESS) reason = "It gave no reason";
+    // Deleting a key that is not there is reported as a failure.
+    const bool was_absent =
+        statement.starts_with("DELETE") && reason.starts_with("DocumentMissing");
+    if (!was_absent && ++outcome.rejected == 1) outcome.reason = reason;
   }
   if (outcome.rejected + outcome.unknown == 0) outcome.reason.clear();
   return outcome;

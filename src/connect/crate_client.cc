@@ -95,7 +95,8 @@ std::string CrateClient::quoted(const std::string& name) const {
 HttpResponse CrateClient::send(const std::string& statement, JsonMembers more, bool may_repeat,
                                HttpConnection* connection) const {
   HttpRequest request{.method = "POST",
-                      .url = url_, .query = {{"types", "true"}},
+                      .url = url_,
+                      .query = {{"types", "true"}},
                       .kind = may_repeat ? HttpRequest::Kind::CleanUp : HttpRequest::Kind::Once,
                       .connection = connection};
   if (!authorization_.empty()) request.headers["authorization"] = authorization_;

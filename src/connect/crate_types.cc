@@ -198,8 +198,12 @@ Schema parse_crate_columns(std::string_view text) {
     if (!item.starts_with('"')) continue;
     std::string name;
     size_t at = 1;
-    for (; at < item.size() && (item[at] != '"' || item.substr(++at).starts_with('"')); ++at)
-      name += item[at];
+    while (at < item.size()) {
+      const char c = item[at++];
+      if (c == '"' && !item.substr(at).starts_with('"')) break;
+      name += c;
+      if (c == '"') ++at;
+    }
     schema.push_back({name, parse_type(trim(item.substr(at)))});
   }
   return schema;

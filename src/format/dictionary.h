@@ -55,7 +55,7 @@ class Dictionary {
     return entries_.size() * (mask_ < (size_t{1} << 16U) ? 16 : 4) > mask_;
   }
 
-  [[gnu::noinline]] uint32_t insert(typename Values::Item value, size_t slot) {
+  [[gnu::noinline]] uint32_t insert(Values::Item value, size_t slot) {
     const auto number = static_cast<uint32_t>(entries_.size());
     slots_[slot] = number;
     entries_.push_back(value);

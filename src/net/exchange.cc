@@ -72,8 +72,8 @@ class Transfer {
   }
 
   ~Transfer() {
-    curl().curl_easy_reset(handle_);
-    curl().curl_slist_free_all(headers_);
+    library_.curl_easy_reset(handle_);
+    library_.curl_slist_free_all(headers_);
     if (request_.connection != nullptr) return;
     auto& idle = per_process<IdleHandles>();
     const std::scoped_lock lock(idle.mutex);
@@ -119,7 +119,7 @@ class Transfer {
     set(CURLOPT_NOSIGNAL, 1L);
     set(CURLOPT_PATH_AS_IS, 1L);
     // Many connections move more than the streams of one.
-    set(CURLOPT_HTTP_VERSION, long{CURL_HTTP_VERSION_1_1});
+    set<long>(CURLOPT_HTTP_VERSION, CURL_HTTP_VERSION_1_1);
     set(CURLOPT_BUFFERSIZE, kBufferBytes);
     set(CURLOPT_UPLOAD_BUFFERSIZE, kBufferBytes);
     set(CURLOPT_CONNECTTIMEOUT_MS, options.connect_timeout.count());
@@ -219,6 +219,7 @@ class Transfer {
     return filled;
   }
 
+  const Curl& library_ = curl();
   const HttpRequest& request_;
   CURL* handle_ = nullptr;
   curl_slist* headers_ = nullptr;

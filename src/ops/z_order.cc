@@ -33,7 +33,7 @@ ArrayPtr leaf_of(ArrayPtr array, const Field& column, const ColumnPath& path) {
 std::vector<Value> quantiles(const Source& source, const ColumnPath& path, size_t count,
                              const Settings& settings) {
   const auto stride = static_cast<uint64_t>(2 * source.estimated_rows()) / kSampleSize;
-  std::minstd_rand random;
+  std::minstd_rand random;  // NOLINT(bugprone-random-generator-seed): the same rows, the same order
   std::vector<Value> sample;
   BatchStream rows = stream_source(source, {.columns = {path[0]}}, settings);
   int64_t row = 0;

@@ -199,7 +199,7 @@ ArrayPtr build(const DataType& type, std::span<const std::optional<Value>> value
 template <class Builder, class Held = Int128>
 ArrayPtr build_numbers(const DataType& type, std::span<const std::optional<Value>> values) {
   return build<Builder>(type, values, [](const Value& value) {
-    return static_cast<typename Builder::value_type>(std::get<Held>(value));
+    return static_cast<Builder::value_type>(std::get<Held>(value));
   });
 }
 

@@ -119,6 +119,7 @@ std::string read_secret(const std::string& path, std::string_view option) {
 }
 
 JsonValue run_helper(const std::string& command, std::string_view name) {
+  // NOLINTNEXTLINE(bugprone-command-processor): the user's own configuration is a shell command
   FILE* pipe = popen(command.c_str(), "re");
   if (pipe == nullptr) fail(ErrorCode::Storage, "Cannot start {}", name);
   std::string output;

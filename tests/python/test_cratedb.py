@@ -132,7 +132,9 @@ def test_types_survive_the_round_trip(crate, path):
     append(path, data)
     assert cratedb.load(path, crate.url(table="It's-Odd")) == (0, 4, 0)
     cratedb.save(crate.url(table="It's-Odd"), "./saved")
-    assert DeltaTable("saved").to_pyarrow_table().schema == DeltaTable(path).to_pyarrow_table().schema
+    assert (
+        DeltaTable("saved").to_pyarrow_table().schema == DeltaTable(path).to_pyarrow_table().schema
+    )
     assert unordered(rows("saved")) == unordered(rows(path))
 
 
