@@ -5,6 +5,7 @@
 
 #include "base/calendar.h"
 #include "base/text.h"
+#include "engine/char_comparisons.h"
 
 namespace deltaic {
 namespace {
@@ -80,7 +81,8 @@ Predicate lower(const Expr& condition, const Schema& schema) {
     return lower_test(condition, Comparison::Equal,
                       std::array{Expr::constant({{TypeId::Boolean}, Int128{1}})}, schema);
   }
-  if (condition.kind != Expr::Kind::Call || args.empty()) return Predicate::opaque();
+  if (condition.kind != Expr::Kind::Call || args.empty() || compares_chars(condition, schema))
+    return Predicate::opaque();
   if (name == "and" || name == "or") {
     std::vector<Predicate> children;
     for (const Expr& operand : args) children.push_back(lower(operand, schema));

@@ -2,6 +2,7 @@
 
 #include "base/fail.h"
 #include "base/text.h"
+#include "engine/char_comparisons.h"
 #include "engine/duckdb_sql.h"
 #include "engine/functions.h"
 #include "engine/lowering.h"
@@ -109,6 +110,10 @@ std::vector<std::string> Translator::print_arguments(const Expr& call) {
   for (const Expr& arg : call.args) {
     printed.push_back(compares && arg.kind == Expr::Kind::Literal ? literal_sql(arg.literal)
                                                                   : print(arg));
+  }
+  if (!compares_chars(call, declared_columns_)) return printed;
+  for (size_t i = 0; i < printed.size(); ++i) {
+    if (is_compared(call, i)) printed[i] = format("rtrim(CAST({} AS VARCHAR), ' ')", printed[i]);
   }
   return printed;
 }

@@ -95,11 +95,12 @@ std::string Translator::print_body(const Query& query) {
 }
 
 std::string Translator::print_select(const Query& query) {
+  const std::string from = query.from ? " FROM " + print(*query.from) : "";
   std::vector<std::string> items;
   for (const auto& [expr, alias] : query.items)
     items.push_back(print(expr) + (alias.empty() ? "" : " AS " + quote_name(alias)));
   std::string sql = format("SELECT {}{}", query.distinct ? "DISTINCT " : "", join(items));
-  if (query.from) sql += " FROM " + print(*query.from);
+  sql += from;
   if (query.where) sql += " WHERE " + print(*query.where);
   std::vector<std::string> keys;
   for (const Expr& key : query.group_by) keys.push_back(ordinal(key).value_or(print(key)));
@@ -176,6 +177,12 @@ std::optional<size_t> Translator::source_number(const TableName& table) {
     state_.views[&table] = view;
     if (!view) {
       state_.source_numbers[&table] = state_.sources.size();
+      std::ranges::copy_if(source->schema(), std::back_inserter(declared_columns_),
+                           [](const Field& column) {
+                             return any_field({column}, [](const Field& field) {
+                               return field.metadata.contains(kDeclaredTypeKey);
+                             });
+                           });
       state_.sources.push_back(std::move(source));
     }
   }

@@ -76,6 +76,7 @@ class Translator {
   bool probing_ = true;
   const Query* scope_ = nullptr;
   std::vector<std::string> visible_ctes_;
+  Schema declared_columns_;  ///< Those of the sources so far that have CHAR or VARCHAR.
 
   std::map<const Query*, std::optional<Query>> rewritten_;
   std::vector<Probe> probes_;

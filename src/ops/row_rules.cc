@@ -13,6 +13,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "data/convert.h"
+#include "engine/char_comparisons.h"
 #include "engine/evaluate.h"
 #include "engine/parser.h"
 #include "ops/string_lengths.h"
@@ -55,7 +56,8 @@ RowRules::RowRules(const TableDefinition& table, const Settings& settings)
     if (!key.starts_with(property::kConstraintPrefix)) continue;
     const std::string name = "the constraint " + key.substr(property::kConstraintPrefix.size());
     checks_.push_back(
-        {parse_stored_expression(sql, table.schema, name), fmt::format("{}, {}", name, sql)});
+        {with_chars_trimmed(parse_stored_expression(sql, table.schema, name), table.schema),
+         fmt::format("{}, {}", name, sql)});
   }
 }
 

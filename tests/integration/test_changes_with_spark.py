@@ -113,7 +113,9 @@ def test_spark_follows_alterations(spark, lake, path):
     """)
     spark.sql(f"INSERT INTO {table} (m) VALUES (5000000000)")
     lake.sql(f"INSERT INTO {table} (m, c) VALUES (3, 'b')")
-    found = agreed(spark, lake, f"SELECT * FROM {table} ORDER BY id")
-    assert [row[1:] for row in found] == [(1, "a  "), (5_000_000_000, "a  "), (3, "b  ")]
+    # Spark stores the default without its padding.
+    tests = "c = 'a', c IN ('b    ', 'x'), c > 'a ', c <=> 'a', CASE c WHEN 'b' THEN 1 END"
+    found = agreed(spark, lake, f"SELECT id, m, {tests} FROM {table} ORDER BY id")
+    assert [row[1:3] for row in found] == [(1, True), (5_000_000_000, True), (3, False)]
     with pytest.raises(Exception, match="positive"):
         spark.sql(f"INSERT INTO {table} (m) VALUES (-1)")
