@@ -157,11 +157,7 @@ class ManagedStore final : public NamedStore {
     inner().put(commit_path(0), {&entry, 1});
     const std::string body =
         unity_creation(name_[2], location_, true, actions, in_commit_timestamp(actions, 0));
-    {
-      // From here on, a lost answer is settled by loading the table.
-      const std::scoped_lock lock(mutex_);
-      state_.latest = 0;
-    }
+
     try {
       const HttpResponse response =
           client_.call("POST", UnityClient::path_of({name_[0], name_[1]}) + "/tables", body,
@@ -172,11 +168,16 @@ class ManagedStore final : public NamedStore {
       learn(require_ok(response, "create " + display_name(name_)).json());
     } catch (const Error& error) {
       if (error.code() != ErrorCode::CommitUnknown) throw;
-      const HttpResponse loaded =
-          client_.call("GET", UnityClient::path_of(name_), {}, HttpRequest::Kind::Commit);
-      if (loaded.json()["metadata"]["table-uuid"].text() != id_) throw;
+      if (!turns_out_created()) throw;
     }
     return true;
+  }
+
+  bool turns_out_created() const try {
+    learn(require_ok(client_.call("GET", UnityClient::path_of(name_)), "load the table").json());
+    return true;
+  } catch (const Error&) {
+    return false;
   }
 
   bool commit(int64_t version, const BufferPtr& entry) {

@@ -80,9 +80,8 @@ class Ingestion final : public KafkaConsumer::Listener {
 
   void on_message(const KafkaMessage& message) override {
     const auto found = partitions_.find(message.partition);
-    if (found == partitions_.end() || message.offset < found->second.next ||
-        message.offset >= found->second.end)
-      return;
+    if (found == partitions_.end() || message.offset < found->second.next) return;
+    if (message.offset >= found->second.end) return on_end(message.partition);
     found->second.next = message.offset + 1;
     if (flush_due_ == Clock::time_point::max())
       flush_due_ = Clock::now() + std::chrono::duration_cast<Clock::duration>(

@@ -117,8 +117,8 @@ class WebHdfs final : public Bucket {
               .query = {{"destination", '/' + key},
                         {"renameoptions", mode == Put::IfAbsent ? "NONE" : "OVERWRITE"}},
               .kind = kind_of(mode)});
-    // The staged file is missing only if an attempt whose answer was lost has moved it.
-    if (response.ok() || response.status == 404) return true;
+    // An attempt whose answer was lost has moved the staged file. For a commit, that has thrown.
+    if (response.ok() || (response.status == 404 && mode != Put::IfAbsent)) return true;
     discard(staged);
     return exception_of(response) != "FileAlreadyExistsException" &&
            require(response, "write", key).ok();

@@ -186,3 +186,19 @@ def test_the_catalog_outranks_the_log(lake, relay, described, s3_server):
     relay.fault = lambda request, send: send()
     assert tuples(lake.sql("INSERT INTO t VALUES (4); SELECT sum(n) FROM t")) == [(7,)]
     assert not described("t").get("commits")
+
+
+@pytest.mark.parametrize("arrives", [False, True])
+def test_an_outage_at_the_creation_is_called_unknown(lake, relay, arrives):
+    def fault(request, send):
+        if b"table-type" not in request.body:
+            return send()
+        relay.fault = lambda request, send: Answer(403)
+        return send() and None if arrives else None
+
+    relay.fault = fault
+    with pytest.raises(DeltaError, match="may or may not"):
+        lake.sql("CREATE TABLE t AS SELECT 1 AS n")
+    relay.fault = lambda request, send: send()
+    lake.sql("CREATE TABLE IF NOT EXISTS t AS SELECT 2 AS n")
+    assert tuples(lake.sql("SELECT * FROM t")) == [(1 if arrives else 2,)]
