@@ -42,7 +42,7 @@ target_compile_options(deltaic_internal INTERFACE
   # GCC 12 reports these falsely inside std::string and std::optional.
   $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-maybe-uninitialized>)
 
-set(layers base protocol net storage format log data files engine ops catalog sql api connect cli)
+set(layers base protocol net storage format log data files engine ops catalog sql api connect adbc cli)
 list(TRANSFORM layers REPLACE ".+" "src/\\0/*.cc")
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layers})
 
@@ -50,7 +50,7 @@ add_library(deltaic SHARED ${sources})
 add_library(Deltaic::deltaic ALIAS deltaic)
 target_compile_features(deltaic PUBLIC cxx_std_20)
 target_include_directories(deltaic SYSTEM PRIVATE "${CURL_INCLUDE_DIR}" "${OPENSSL_INCLUDE_DIR}"
-  "${RDKAFKA_INCLUDE_DIR}")
+  "${RDKAFKA_INCLUDE_DIR}" "${ADBC_INCLUDE_DIR}")
 target_compile_options(deltaic PRIVATE -fno-semantic-interposition)
 target_link_options(deltaic PRIVATE LINKER:-Bsymbolic-functions LINKER:--no-undefined)
 target_include_directories(deltaic PUBLIC
@@ -61,7 +61,7 @@ target_link_libraries(deltaic
           libedit pugixml::pugixml deltaic_internal Threads::Threads ${CMAKE_DL_LIBS}
   PUBLIC Arrow::arrow_shared)
 # No time is spent in these, and they compile in much less.
-file(GLOB cold_sources src/catalog/*.cc src/cli/*.cc src/net/*.cc src/sql/*.cc
+file(GLOB cold_sources src/adbc/*.cc src/catalog/*.cc src/cli/*.cc src/net/*.cc src/sql/*.cc
   src/storage/*.cc src/engine/parse_*.cc src/engine/translate_*.cc src/engine/*_rules.cc)
 set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 set_source_files_properties(src/base/settings.cc PROPERTIES

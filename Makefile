@@ -10,13 +10,17 @@ CXX_FILES = $(shell find include src tests examples -name '*.cc' -o -name '*.h')
 export PATH := $(BUILD)/install/bin:$(VENV)/bin:$(PATH)
 export PYTHONPATH := $(BUILD)/install/python
 
-.PHONY: build demo test integration stores packaging bench bench-remote bench-connectors lint format clean
+.PHONY: build environment downloads demo test integration stores packaging bench bench-remote bench-connectors lint format clean
 
 build: $(VENV)/done
 	cmake -S . -B $(BUILD)/dev -G Ninja -DDELTAIC_DEPS_DIR=$(BUILD)/deps -DDELTAIC_PYTHON=ON \
 	  -DDELTAIC_TESTS=ON -DPython_EXECUTABLE=$(VENV)/bin/python $(CMAKE_FLAGS) --log-level=WARNING
 	cmake --build $(BUILD)/dev
 	cmake --install $(BUILD)/dev --prefix $(BUILD)/install > /dev/null
+
+environment: $(VENV)/done
+
+downloads: $(BUILD)/lint/done $(BUILD)/spark/done $(BUILD)/java_servers/done $(BUILD)/servers/done
 
 demo: build
 	examples/demo.sh

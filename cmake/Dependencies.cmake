@@ -42,6 +42,12 @@ if(NOT CURL_INCLUDE_DIR OR NOT OPENSSL_INCLUDE_DIR OR NOT RDKAFKA_INCLUDE_DIR)
   find_path(RDKAFKA_INCLUDE_DIR librdkafka/rdkafka.h REQUIRED)
 endif()
 
+find_path(ADBC_INCLUDE_DIR arrow-adbc/adbc.h)
+if(NOT ADBC_INCLUDE_DIR)
+  deltaic_provision(adbc)
+  find_path(ADBC_INCLUDE_DIR arrow-adbc/adbc.h REQUIRED)
+endif()
+
 find_path(EDIT_INCLUDE_DIR histedit.h)
 if(NOT EDIT_INCLUDE_DIR)
   deltaic_provision(libraries)

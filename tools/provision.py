@@ -35,13 +35,22 @@ PYSPARK = "pyspark==4.1.2"
 DELTA_SPARK = "io.delta:delta-spark_4.1_2.13:4.4.1"
 AZURITE = "azurite@3.35"
 FAKE_GCS = "github.com/fsouza/fake-gcs-server@v1.56.1"
+HADOOP_CLIENT = [f"org.apache.hadoop:hadoop-client-{part}:3.4.2" for part in ("api", "runtime")]
 JAVA_SERVERS = {
     "hadoop": [
-        *(
-            f"org.apache.hadoop:hadoop-client-{part}:3.4.2"
-            for part in ("minicluster", "api", "runtime")
-        ),
+        *HADOOP_CLIENT,
+        "org.apache.hadoop:hadoop-client-minicluster:3.4.2",
         "javax.xml.bind:jaxb-api:2.3.1",
+    ],
+    "standalone": [
+        "io.delta:delta-standalone_2.12:3.3.2",
+        "org.apache.commons:commons-lang3:3.18.0",
+        *HADOOP_CLIENT,
+    ],
+    "kernel": [
+        "io.delta:delta-kernel-api:4.4.1",
+        "io.delta:delta-kernel-defaults:4.4.1",
+        *HADOOP_CLIENT,
     ],
     "kafka": ["org.apache.kafka:kafka_2.13:4.4.0"],
     "unity": ["io.unitycatalog:unitycatalog-server:0.6.0"],
@@ -156,6 +165,14 @@ def system_headers(prefix: Path, scratch: Path) -> None:
         )
 
 
+def adbc(prefix: Path, scratch: Path) -> None:
+    with zipfile.ZipFile(pip_download("adbc-driver-manager==1.13.*", scratch)) as wheel:
+        (prefix / "include/arrow-adbc").mkdir(parents=True, exist_ok=True)
+        (prefix / "include/arrow-adbc/adbc.h").write_bytes(
+            wheel.read("adbc_driver_manager/arrow-adbc/adbc.h")
+        )
+
+
 def lint_tools(prefix: Path, scratch: Path) -> None:
     conda_install(["clang-tools 22.*", "clang 22.*"], prefix, scratch)
 
@@ -225,6 +242,7 @@ def main() -> None:
         duckdb_api,
         libduckdb,
         system_headers,
+        adbc,
         lint_tools,
         spark,
         servers,

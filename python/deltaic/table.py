@@ -141,6 +141,13 @@ class DeltaTable:
         address = self._table.address()
         return _reopen, (address, self.version(), own.threads, own.memory_limit, own.storage)
 
+    def __arrow_c_stream__(self, requested_schema: object | None = None) -> object:
+        """Lets DuckDB, Polars and pyarrow read the handle as it is."""
+        return self.scan().__arrow_c_stream__()
+
+    def __arrow_c_schema__(self) -> object:
+        return self.scan(predicate="false").__arrow_c_schema__()
+
     def __repr__(self) -> str:
         return f"DeltaTable({self._table.location()!r}, version={self.version()})"
 

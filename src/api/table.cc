@@ -6,6 +6,7 @@
 #include <chrono>
 #include <thread>
 
+#include "api/scan_source.h"
 #include "base/fail.h"
 #include "base/interrupt.h"
 #include "catalog/unity.h"
@@ -34,6 +35,8 @@ BatchStream limited(BatchStream rows, int64_t limit) {
           }};
 }
 
+}  // namespace
+
 BatchStream scan_source(const SourcePtr& source, const ScanOptions& options,
                         const Settings& settings) {
   ScanRequest request{.layout = options.string_views ? Layout::Views : Layout::Offsets};
@@ -49,8 +52,6 @@ BatchStream scan_source(const SourcePtr& source, const ScanOptions& options,
                                                  parse_expression(sql, dialect), dialect, settings);
   return options.limit ? limited(std::move(rows), *options.limit) : std::move(rows);
 }
-
-}  // namespace
 
 Table Table::open(std::string_view location, std::optional<int64_t> version,
                   const Settings& settings) {

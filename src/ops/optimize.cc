@@ -83,42 +83,81 @@ class Optimizer {
 
   OptimizeResult run() {
     Transaction transaction(base_->store(), base_, base_->settings(), options_.commit);
-    OptimizeResult result{.version = base_->version()};
     std::vector<AddFile> chosen;
+    for (std::vector<AddFile>& files : choose())
+      std::ranges::move(files, std::back_inserter(chosen));
+    return commit(transaction, chosen, chosen.empty() ? chosen : rewrite(chosen));
+  }
+
+  /// For each partition, the files that gain from a rewrite.
+  std::vector<std::vector<AddFile>> choose() {
+    std::vector<std::vector<AddFile>> chosen;
     for (auto& [partition, files] : partitions()) {
-      result.files_considered += std::ssize(files);
+      result_.files_considered += std::ssize(files);
       keep_rewritable(files);
       if (automatic_ &&
           (!automatic_->contains(partition) || files.size() < kLeastFilesToAutoCompact))
         continue;
-      result.partitions += files.empty() ? 0 : 1;
-      std::ranges::move(files, std::back_inserter(chosen));
+      if (!files.empty()) chosen.push_back(std::move(files));
     }
-    if (chosen.empty()) return result;
-    for (const AddFile& file : chosen) {
-      transaction.remove(file, false);
-      result.removed_sizes.push_back(file.size);
-    }
-    rewrite(std::move(chosen));
-    const std::string cube = new_uuid();
-    for (AddFile& file : files_.files()) {
-      file.data_change = false;
-      if (!order_.empty()) {
-        file.tags = file.tags.value_or(NullableMap());
-        file.tags->insert(file.tags->end(), {{kCubeTag, cube}, {kOrderTag, order_text_}});
-        if (is_clustered_) file.clustering_provider = "liquid";
+    result_.partitions = std::ssize(chosen);
+    return chosen;
+  }
+
+  /// A sort needs all of a partition's files, and a compaction only enough for one new file.
+  std::vector<std::vector<AddFile>> choose_groups() {
+    if (!order_.empty()) return choose();
+    std::vector<std::vector<AddFile>> groups;
+    for (std::vector<AddFile>& files : choose()) {
+      int64_t room = 0;
+      for (AddFile& file : files) {
+        if (room <= 0) {
+          groups.emplace_back();
+          room = files_.target_file_size();
+        }
+        room -= file.size;
+        groups.back().push_back(std::move(file));
       }
-      result.added_sizes.push_back(file.size);
+    }
+    return groups;
+  }
+
+  std::vector<AddFile> rewrite(std::vector<AddFile> chosen) {
+    write_sorted(std::move(chosen));
+    std::vector<AddFile> added = files_.files();
+    const std::string cube = new_uuid();
+    for (AddFile& file : added) {
+      file.data_change = false;
+      if (order_.empty()) continue;
+      file.tags = file.tags.value_or(NullableMap());
+      file.tags->insert(file.tags->end(), {{kCubeTag, cube}, {kOrderTag, order_text_}});
+      if (is_clustered_) file.clustering_provider = "liquid";
+    }
+    return added;
+  }
+
+  void keep_files() { files_.keep(true); }
+
+  OptimizeResult commit(Transaction& transaction, const std::vector<AddFile>& removed,
+                        std::vector<AddFile> added) {
+    result_.version = base_->version();
+    if (removed.empty()) return result_;
+    for (const AddFile& file : removed) {
+      transaction.remove(file, false);
+      result_.removed_sizes.push_back(file.size);
+    }
+    for (AddFile& file : added) {
+      result_.added_sizes.push_back(file.size);
       transaction.add(std::move(file));
     }
-    const Operation operation{request_.purge ? "REORG" : "OPTIMIZE",
-                              {{is_clustered_ ? "clusterBy" : "zOrderBy", order_text_},
-                               {"auto", automatic_ ? "true" : "false"}},
-                              {{"numRemovedFiles", std::ssize(result.removed_sizes)},
-                               {"numAddedFiles", std::ssize(result.added_sizes)}}};
-    result.version =
+    const Operation operation{
+        request_.purge ? "REORG" : "OPTIMIZE",
+        {{is_clustered_ ? "clusterBy" : "zOrderBy", order_text_},
+         {"auto", automatic_ ? "true" : "false"}},
+        {{"numRemovedFiles", std::ssize(removed)}, {"numAddedFiles", std::ssize(added)}}};
+    result_.version =
         transaction.commit(operation, [&](bool needed) { files_.keep(needed); }).version;
-    return result;
+    return result_;
   }
 
  private:
@@ -173,7 +212,7 @@ class Optimizer {
       files.clear();
   }
 
-  void rewrite(std::vector<AddFile> chosen) {
+  void write_sorted(std::vector<AddFile> chosen) {
     const auto source = std::make_shared<TableSource>(base_->store(), table_, std::move(chosen));
     Settings modest = base_->settings();
     modest.memory_limit = std::min(modest.memory_limit, kCompactionMemory * modest.threads / 2);
@@ -192,6 +231,7 @@ class Optimizer {
   bool is_clustered_;
   std::string order_text_;
   std::optional<std::set<NullableMap>> automatic_;
+  OptimizeResult result_;
 };
 
 }  // namespace
@@ -203,6 +243,27 @@ OptimizeResult optimize(const SnapshotPtr& base, const OptimizeOptions& request,
     const SnapshotPtr current = is_rerun ? Snapshot::load(base->store(), base->settings()) : base;
     return Optimizer(current, request, options).run();
   });
+}
+
+std::vector<std::vector<AddFile>> plan_rewrites(const SnapshotPtr& base,
+                                                const OptimizeOptions& request) {
+  base->store()->require_upkeep("OPTIMIZE or REORG");
+  return Optimizer(base, request, {}).choose_groups();
+}
+
+std::vector<AddFile> rewrite_group(const SnapshotPtr& base, const OptimizeOptions& request,
+                                   std::vector<AddFile> group) {
+  const WriteOptions options;
+  Optimizer optimizer(base, request, options);
+  std::vector<AddFile> added = optimizer.rewrite(std::move(group));
+  optimizer.keep_files();
+  return added;
+}
+
+OptimizeResult commit_rewrites(const SnapshotPtr& base, const OptimizeOptions& request,
+                               const std::vector<AddFile>& removed, std::vector<AddFile> added) {
+  Transaction transaction(base->store(), base, base->settings(), {});
+  return Optimizer(base, request, {}).commit(transaction, removed, std::move(added));
 }
 
 void compact_if_due(const std::shared_ptr<Store>& store, const TableDefinition& table,

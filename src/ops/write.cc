@@ -32,59 +32,6 @@ constexpr int64_t kConvertedRows = 128 << 10;
 constexpr std::array<std::string_view, 4> kModeNames = {"ErrorIfExists", "Append", "Overwrite",
                                                         "Ignore"};
 
-void check_options(const WriteOptions& options) {
-  const bool partial = options.replace_where || options.dynamic_partition_overwrite;
-  if (partial && options.mode != SaveMode::Overwrite) {
-    fail(ErrorCode::InvalidArgument, "Replacing some rows or partitions needs the mode overwrite");
-  }
-  if (options.replace_where && options.dynamic_partition_overwrite) {
-    fail(ErrorCode::InvalidArgument, "An overwrite takes a condition or is dynamic, not both");
-  }
-  if (options.schema_mode == SchemaMode::Overwrite &&
-      (partial || options.mode == SaveMode::Append)) {
-    fail(ErrorCode::InvalidArgument,
-         "The schema can be overwritten only together with all the rows");
-  }
-}
-
-/// The definition that the table needs for this write, unless it has it already.
-std::optional<TableDefinition> new_definition(const SnapshotPtr& base, const Schema& incoming,
-                                              const WriteOptions& options,
-                                              const WriteIntent& intent) {
-  if (!base || intent.replaces_table) {
-    WriteOptions creation = options;
-    if (!intent.cluster_by.empty()) creation.properties[kClusteringRequest] = "supported";
-    return define_new_table(base, intent.schema.value_or(incoming), creation,
-                            intent.protocol.value_or(Protocol()));
-  }
-  const TableDefinition& current = base->definition();
-  Metadata metadata = current.metadata;
-  const bool repartitions =
-      options.partition_by &&
-      !std::ranges::equal(*options.partition_by, metadata.partition_columns, equals_ignoring_case);
-  if (repartitions && options.schema_mode != SchemaMode::Overwrite) {
-    fail(ErrorCode::InvalidArgument,
-         "The table is partitioned by [{}], not [{}]. To change that, overwrite its rows and its "
-         "schema",
-         join(metadata.partition_columns), join(*options.partition_by));
-  }
-  if (repartitions) metadata.partition_columns = *options.partition_by;
-  if (options.schema_mode == SchemaMode::Keep) {
-    Schema required = current.schema;
-    std::erase_if(required, [&](const Field& field) {
-      return (intent.fills_missing || is_computed(field) || has_default(field)) &&
-             !find_field(incoming, field.name);
-    });
-    require_same_fields(required, incoming);
-    return std::nullopt;
-  }
-  Schema schema = options.schema_mode == SchemaMode::Merge
-                      ? widen_schema(current, merge_schemas(current.schema, incoming), incoming)
-                      : incoming;
-  if (schema == current.schema && !repartitions) return std::nullopt;
-  return define_table(current.protocol, std::move(metadata), std::move(schema));
-}
-
 /// Gives each batch the table's columns and types.
 BatchIterator conformed(BatchStream& data, const Schema& incoming, const Schema& table,
                         RowRules& rules, bool truncate_timestamps) {
@@ -175,8 +122,7 @@ WriteResult write_rows(const std::shared_ptr<Store>& store, const SnapshotPtr& b
   }
   if (options.mode == SaveMode::Overwrite && !condition && !options.dynamic_partition_overwrite)
     overwrite_everything(base, transaction);
-  write_files(conformed(data, incoming, table.schema, rules, options.truncate_timestamps), files,
-              settings);
+  write_conformed(data, rules, files, options.truncate_timestamps, settings);
   rules.record(transaction);
   WriteResult result{.rows_written = files.rows()};
   ChangeRequest deletion;
@@ -214,6 +160,65 @@ WriteResult write_rows(const std::shared_ptr<Store>& store, const SnapshotPtr& b
 }
 
 }  // namespace
+
+std::optional<TableDefinition> new_definition(const SnapshotPtr& base, const Schema& incoming,
+                                              const WriteOptions& options,
+                                              const WriteIntent& intent) {
+  if (!base || intent.replaces_table) {
+    WriteOptions creation = options;
+    if (!intent.cluster_by.empty()) creation.properties[kClusteringRequest] = "supported";
+    return define_new_table(base, intent.schema.value_or(incoming), creation,
+                            intent.protocol.value_or(Protocol()));
+  }
+  const TableDefinition& current = base->definition();
+  Metadata metadata = current.metadata;
+  const bool repartitions =
+      options.partition_by &&
+      !std::ranges::equal(*options.partition_by, metadata.partition_columns, equals_ignoring_case);
+  if (repartitions && options.schema_mode != SchemaMode::Overwrite) {
+    fail(ErrorCode::InvalidArgument,
+         "The table is partitioned by [{}], not [{}]. To change that, overwrite its rows and its "
+         "schema",
+         join(metadata.partition_columns), join(*options.partition_by));
+  }
+  if (repartitions) metadata.partition_columns = *options.partition_by;
+  if (options.schema_mode == SchemaMode::Keep) {
+    Schema required = current.schema;
+    std::erase_if(required, [&](const Field& field) {
+      return (intent.fills_missing || is_computed(field) || has_default(field)) &&
+             !find_field(incoming, field.name);
+    });
+    require_same_fields(required, incoming);
+    return std::nullopt;
+  }
+  Schema schema = options.schema_mode == SchemaMode::Merge
+                      ? widen_schema(current, merge_schemas(current.schema, incoming), incoming)
+                      : incoming;
+  if (schema == current.schema && !repartitions) return std::nullopt;
+  return define_table(current.protocol, std::move(metadata), std::move(schema));
+}
+
+void write_conformed(BatchStream& data, RowRules& rules, FileSet& files, bool truncate_timestamps,
+                     const Settings& settings) {
+  const Schema incoming = schema_from_arrow(*data.schema());
+  write_files(conformed(data, incoming, files.table().schema, rules, truncate_timestamps), files,
+              settings);
+}
+
+void check_options(const WriteOptions& options) {
+  const bool partial = options.replace_where || options.dynamic_partition_overwrite;
+  if (partial && options.mode != SaveMode::Overwrite) {
+    fail(ErrorCode::InvalidArgument, "Replacing some rows or partitions needs the mode overwrite");
+  }
+  if (options.replace_where && options.dynamic_partition_overwrite) {
+    fail(ErrorCode::InvalidArgument, "An overwrite takes a condition or is dynamic, not both");
+  }
+  if (options.schema_mode == SchemaMode::Overwrite &&
+      (partial || options.mode == SaveMode::Append)) {
+    fail(ErrorCode::InvalidArgument,
+         "The schema can be overwritten only together with all the rows");
+  }
+}
 
 SaveMode parse_save_mode(std::string_view name) {
   if (equals_ignoring_case(name, "error")) return SaveMode::Error;

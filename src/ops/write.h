@@ -11,6 +11,9 @@
 
 namespace deltaic {
 
+class FileSet;
+class RowRules;
+
 /// What a statement says about a write, beyond the options.
 struct WriteIntent {
   std::string operation = "WRITE";
@@ -31,6 +34,20 @@ WriteResult write(const std::shared_ptr<Store>& store, const SnapshotPtr& base, 
 /// The definition of a table that `options` create, in place of `base` unless that is null.
 TableDefinition define_new_table(const SnapshotPtr& base, const Schema& schema,
                                  const WriteOptions& options, const Protocol& least = {});
+
+// The steps of a write, for one that is spread over processes.
+
+/// Throws if they contradict each other.
+void check_options(const WriteOptions& options);
+
+/// The definition that the table needs for this write, unless it has it already.
+std::optional<TableDefinition> new_definition(const SnapshotPtr& base, const Schema& incoming,
+                                              const WriteOptions& options,
+                                              const WriteIntent& intent = {});
+
+/// Gives the rows the table's columns and types, applies its rules, and writes them.
+void write_conformed(BatchStream& data, RowRules& rules, FileSet& files, bool truncate_timestamps,
+                     const Settings& settings);
 
 /// A stream of no rows.
 BatchStream no_rows(const Schema& schema = {});

@@ -271,6 +271,7 @@ NB_MODULE(_native, module) {
   python::bind_table(module);
   python::bind_sql(module);
   python::bind_cratedb(module);
+  python::bind_distributed(module);
   module.def("version", version);
   module.def("run_command_line", [](const std::vector<nanobind::bytes>& arguments) {
     std::vector<std::string> words;

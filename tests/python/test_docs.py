@@ -8,7 +8,7 @@ from support import ROOT, tuples
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/sql.md", "docs/programming.md", "docs/upkeep.md"]
+    "page", ["README.md", "docs/sql.md", "docs/programming.md", "docs/upkeep.md", "docs/engines.md"]
 )
 def test_examples_run(page):
     assert run_examples(page) > 0
