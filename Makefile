@@ -9,6 +9,8 @@ CXX_FILES = $(shell find include src tests examples -name '*.cc' -o -name '*.h')
 
 export PATH := $(BUILD)/install/bin:$(VENV)/bin:$(PATH)
 export PYTHONPATH := $(BUILD)/install/python
+# The builds that recipes start choose their own number of jobs.
+unexport MAKEFLAGS
 
 .PHONY: build environment downloads demo test integration stores packaging bench bench-remote bench-connectors lint format clean
 

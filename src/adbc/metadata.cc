@@ -31,8 +31,8 @@ BatchStream rows_from(const arrow::FieldVector& fields, const std::vector<std::s
 }
 
 arrow::FieldVector object_fields() {
-  const auto small = arrow::int16();
-  const auto whole = arrow::int32();
+  const auto& small = arrow::int16();
+  const auto& whole = arrow::int32();
   const auto column =
       struct_({field("column_name", utf8(), false), field("ordinal_position", whole),
                field("remarks", utf8()), field("xdbc_data_type", small),

@@ -157,7 +157,7 @@ class Transfer {
       set(CURLOPT_CUSTOMREQUEST, request_.method.c_str());
       set(CURLOPT_UPLOAD, 1L);
       set(CURLOPT_INFILESIZE_LARGE, curl_off_t{request_.body_size()});
-      // With no way to rewind, libcurl cannot repeat the request on its own and unnoticed.
+      // With no way to rewind, libcurl cannot repeat a request with a body on its own, unnoticed.
       set(CURLOPT_READFUNCTION, &forward<&Transfer::give_body>);
       set(CURLOPT_READDATA, this);
     }

@@ -117,8 +117,11 @@ class WebHdfs final : public Bucket {
               .query = {{"destination", '/' + key},
                         {"renameoptions", mode == Put::IfAbsent ? "NONE" : "OVERWRITE"}},
               .kind = kind_of(mode)});
-    // An attempt whose answer was lost has moved the staged file. For a commit, that has thrown.
-    if (response.ok() || (response.status == 404 && mode != Put::IfAbsent)) return true;
+    // Most likely an attempt whose answer was lost has moved the staged file. A commit must be
+    // sure.
+    if (response.status == 404 && mode == Put::IfAbsent)
+      fail(ErrorCode::CommitUnknown, "The file staged for {} is gone", locate(key));
+    if (response.ok() || response.status == 404) return true;
     discard(staged);
     return exception_of(response) != "FileAlreadyExistsException" &&
            require(response, "write", key).ok();

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import cmake
 import pytest
 
 from support import ROOT
@@ -12,8 +13,10 @@ from support import ROOT
 # Nothing of the checkout's own build may be found.
 CLEAN = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
 CLEAN["PATH"] = os.pathsep.join(p for p in CLEAN["PATH"].split(os.pathsep) if str(ROOT) not in p)
-# With the folders and flags of `make`, ccache spares compiling everything again.
+# With the programs, folders and flags of `make`, ccache spares compiling everything again.
 SAME_LAYOUT = {
+    "CMAKE_EXECUTABLE": str(Path(cmake.CMAKE_BIN_DIR, "cmake")),
+    "CXX": os.environ.get("CXX", "c++"),
     "SKBUILD_BUILD_DIR": "build/dev",
     "CMAKE_ARGS": "-DDELTAIC_DEPS_DIR=../deps " + os.environ.get("CMAKE_FLAGS", ""),
 }
