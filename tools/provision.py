@@ -30,6 +30,7 @@ LIBRARIES = [
     "doctest 2.5.*",
     "libedit 3.1.*",
     "pugixml 1.15.*",
+    "cpp-httplib 0.43.*",
 ]
 PYSPARK = "pyspark==4.1.2"
 DELTA_SPARK = "io.delta:delta-spark_4.1_2.13:4.4.1"
