@@ -271,7 +271,9 @@ TableName Parser::change_feed() {
 }
 
 std::vector<std::string> parse_name(std::string_view text) {
-  if (text.find('/') != std::string_view::npos && text.find('`') == std::string_view::npos)
+  if ((text.find('/') != std::string_view::npos ||
+       text.find(".share#") != std::string_view::npos) &&
+      text.find('`') == std::string_view::npos)
     return {"delta", std::string(text)};
   if (text.find('`') == std::string_view::npos) {
     const auto parts = split(text, '.');

@@ -7,6 +7,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "base/thread_pool.h"
+#include "log/served_log.h"
 #include "protocol/properties.h"
 
 namespace deltaic {
@@ -41,14 +42,6 @@ std::string show_time(int64_t millis) {
   return format_timestamp(millis * kMicrosPerMilli, ' ', Fraction::Millis) + " UTC";
 }
 
-int64_t parse_time(std::string_view time) {
-  const auto parsed = parse_timestamp(trim(time));
-  if (!parsed)
-    fail(ErrorCode::InvalidArgument,
-         "'{}' is not a time such as 2024-01-31 or 2024-01-31T12:00:00+01:00", time);
-  return parsed->micros;
-}
-
 int64_t version_at(const Snapshot& latest, int64_t timestamp_millis, bool allow_later) {
   const Timeline timeline(latest);
   const std::vector<int64_t>& versions = timeline.versions;
@@ -78,6 +71,14 @@ int64_t version_at(const Snapshot& latest, int64_t timestamp_millis, bool allow_
 
 }  // namespace
 
+int64_t parse_time(std::string_view time) {
+  const auto parsed = parse_timestamp(trim(time));
+  if (!parsed)
+    fail(ErrorCode::InvalidArgument,
+         "'{}' is not a time such as 2024-01-31 or 2024-01-31T12:00:00+01:00", time);
+  return parsed->micros;
+}
+
 int64_t in_commit_timestamp(const Actions& commit, int64_t version) {
   const auto info = parse_json_object(commit.commit_info.value_or("")).value_or(JsonMembers());
   if (const auto time = member_integer(info, "inCommitTimestamp")) return *time;
@@ -104,6 +105,10 @@ std::vector<HistoryEntry> read_history(const Snapshot& snapshot, std::optional<i
 
 SnapshotPtr snapshot_at(const std::shared_ptr<Store>& store, const Settings& settings,
                         std::string_view time, bool allow_later) {
+  if (const ServedLog* served = ServedLog::of(*store)) {
+    ServedLog::Entry state = served->state_at(time);
+    return Snapshot::of(store, settings, state.version, std::move(state.actions));
+  }
   const SnapshotPtr latest = Snapshot::load(store, settings);
   const int64_t version =
       version_at(*latest, floor_divide(parse_time(time), kMicrosPerMilli), allow_later);

@@ -8,6 +8,9 @@ namespace deltaic {
 /// The commits that the log still holds up to the snapshot's, newest first.
 std::vector<HistoryEntry> read_history(const Snapshot& snapshot, std::optional<int64_t> limit);
 
+/// An ISO 8601 time that a user gave, in microseconds.
+int64_t parse_time(std::string_view time);
+
 /// The last version committed at or before an ISO 8601 time. A time before the first commit is an
 /// error, and so is one after the last unless `allow_later`.
 SnapshotPtr snapshot_at(const std::shared_ptr<Store>& store, const Settings& settings,

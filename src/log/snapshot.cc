@@ -9,6 +9,7 @@
 #include "base/json.h"
 #include "base/thread_pool.h"
 #include "log/checkpoint_reader.h"
+#include "log/served_log.h"
 #include "protocol/features.h"
 #include "protocol/statistics.h"
 
@@ -95,6 +96,10 @@ class Newest {
 
 SnapshotPtr Snapshot::try_load(std::shared_ptr<Store> store, const Settings& settings,
                                std::optional<int64_t> version) {
+  if (const ServedLog* served = ServedLog::of(*store)) {
+    ServedLog::Entry state = served->state(version);
+    return of(std::move(store), settings, state.version, std::move(state.actions));
+  }
   const int64_t hint = hinted_version(*store);
   std::vector<LogFile> files = list_log(*store, hint);
   auto checkpoint = newest_checkpoint(*store, files, version);
@@ -132,6 +137,17 @@ SnapshotPtr Snapshot::load(const std::shared_ptr<Store>& store, const Settings& 
                            std::optional<int64_t> version) {
   if (auto snapshot = try_load(store, settings, version)) return snapshot;
   fail(ErrorCode::TableNotFound, "There is no Delta table at {}", store->locate());
+}
+
+SnapshotPtr Snapshot::of(std::shared_ptr<Store> store, const Settings& settings, int64_t version,
+                         Actions state) {
+  std::shared_ptr<Snapshot> snapshot(new Snapshot());
+  snapshot->store_ = std::move(store);
+  snapshot->settings_ = settings;
+  snapshot->version_ = version;
+  snapshot->commits_.push_back(std::move(state));
+  snapshot->read_definition();
+  return snapshot;
 }
 
 void Snapshot::read_commits(const std::vector<LogFile>& files) {

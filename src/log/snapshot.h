@@ -24,6 +24,10 @@ class Snapshot {
   static SnapshotPtr load(const std::shared_ptr<Store>& store, const Settings& settings,
                           std::optional<int64_t> version = {});
 
+  /// The table that one entry holds whole.
+  static SnapshotPtr of(std::shared_ptr<Store> store, const Settings& settings, int64_t version,
+                        Actions state);
+
   [[nodiscard]] const std::shared_ptr<Store>& store() const { return store_; }
   [[nodiscard]] const Settings& settings() const { return settings_; }
   [[nodiscard]] int64_t version() const { return version_; }
