@@ -6,13 +6,15 @@ VENV := $(BUILD)/venv
 CMAKE_FLAGS ?=
 PYTEST_FLAGS ?=
 CXX_FILES = $(shell find include src tests examples -name '*.cc' -o -name '*.h')
+# What the tests of other systems need, each a part of tools/provision.py.
+PEERS := $(patsubst %,$(BUILD)/%/done,spark java_servers servers trino presto languages)
 
 export PATH := $(BUILD)/install/bin:$(VENV)/bin:$(PATH)
 export PYTHONPATH := $(BUILD)/install/python
 # The builds that recipes start choose their own number of jobs.
 unexport MAKEFLAGS
 
-.PHONY: build environment downloads demo test integration stores packaging bench bench-remote bench-connectors lint format clean
+.PHONY: build environment downloads demo test integration stores packaging bench bench-remote bench-connectors bench-spark lint format clean
 
 build: $(VENV)/done
 	cmake -S . -B $(BUILD)/dev -G Ninja -DDELTAIC_DEPS_DIR=$(BUILD)/deps -DDELTAIC_PYTHON=ON \
@@ -22,7 +24,7 @@ build: $(VENV)/done
 
 environment: $(VENV)/done
 
-downloads: $(BUILD)/lint/done $(BUILD)/spark/done $(BUILD)/java_servers/done $(BUILD)/servers/done
+downloads: $(BUILD)/lint/done $(PEERS)
 
 demo: build
 	examples/demo.sh
@@ -31,7 +33,7 @@ test: build
 	$(BUILD)/dev/deltaic_tests
 	python -m pytest tests/python $(PYTEST_FLAGS)
 
-integration: build $(BUILD)/spark/done $(BUILD)/java_servers/done
+integration: build $(PEERS)
 	python -m pytest tests/integration $(PYTEST_FLAGS)
 
 # In a network of its own, with only loopback, since one server listens on every interface.
@@ -46,6 +48,9 @@ bench: build
 
 bench-remote bench-connectors: build $(BUILD)/servers/done $(BUILD)/java_servers/done
 	PYTHONPATH=$(PYTHONPATH):tests python -m $(subst -,.,$@) $(BENCH_FLAGS)
+
+bench-spark: build $(BUILD)/spark/done
+	PYTHONPATH=$(PYTHONPATH):tests python -m bench.spark $(BENCH_FLAGS)
 
 lint: build $(BUILD)/lint/done
 	@$(BUILD)/lint/bin/clang-format --dry-run --Werror $(CXX_FILES)
@@ -69,6 +74,6 @@ $(BUILD)/lint/done: | $(VENV)/done
 	python tools/provision.py lint_tools $(BUILD)/lint
 	touch $@
 
-$(BUILD)/spark/done $(BUILD)/servers/done $(BUILD)/java_servers/done: | $(VENV)/done
+$(PEERS): | $(VENV)/done
 	python tools/provision.py $(notdir $(@D)) $(@D)
 	touch $@

@@ -56,6 +56,15 @@ JAVA_SERVERS = {
     "kafka": ["org.apache.kafka:kafka_2.13:4.4.0"],
     "unity": ["io.unitycatalog:unitycatalog-server:0.6.0"],
 }
+EXAMPLE_JARS = {
+    "java": [
+        "net.java.dev.jna:jna:5.19.1",
+        "org.apache.arrow:arrow-c-data:19.0.0",
+        "org.apache.arrow:arrow-memory-unsafe:19.0.0",
+        "org.apache.arrow:arrow-vector:19.0.0",
+    ],
+    "scala": ["org.scala-lang:scala3-compiler_3:3.3.9"],
+}
 
 
 def conda_install(specs: list[str], prefix: Path, cache: Path, *, alone: bool = False) -> None:
@@ -235,6 +244,32 @@ def java_servers(prefix: Path, scratch: Path) -> None:
         copy_jars(artifacts, prefix / name, scratch)
 
 
+def sql_server(spec: str, plugin: str, prefix: Path, scratch: Path) -> None:
+    """Keep only the core and one plugin, since the server loads all that it finds."""
+    conda_install([spec], scratch / "conda", scratch / "cache", alone=True)
+    for part in ("lib", f"plugin/{plugin}"):
+        source = scratch / "conda/opt" / spec.split()[0] / part
+        shutil.copytree(source, prefix / part, dirs_exist_ok=True)
+
+
+def trino(prefix: Path, scratch: Path) -> None:
+    sql_server("trino-server 434.*", "delta-lake", prefix, scratch)
+
+
+def presto(prefix: Path, scratch: Path) -> None:
+    """With the Java 8 that it needs, in jvm/."""
+    sql_server("presto-server 0.284.*", "delta", prefix, scratch)
+    conda_install(["openjdk 8.*"], prefix / "jvm", scratch / "cache")
+
+
+def languages(prefix: Path, scratch: Path) -> None:
+    """Install Ruby and any missing Rust in tools/, and each of EXAMPLE_JARS under its name."""
+    rust = [] if shutil.which("cargo") else ["rust >=1.88"]
+    conda_install(["ruby 4.0.*", *rust], prefix / "tools", scratch / "cache")
+    for name, artifacts in EXAMPLE_JARS.items():
+        copy_jars(artifacts, prefix / name, scratch)
+
+
 def main() -> None:
     steps: list[Callable[[Path, Path], None]]
     steps = [
@@ -248,6 +283,9 @@ def main() -> None:
         spark,
         servers,
         java_servers,
+        trino,
+        presto,
+        languages,
     ]
     by_name = {step.__name__: step for step in steps}
     parser = argparse.ArgumentParser(description=__doc__)
