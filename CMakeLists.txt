@@ -50,7 +50,7 @@ add_library(deltaic SHARED ${sources})
 add_library(Deltaic::deltaic ALIAS deltaic)
 target_compile_features(deltaic PUBLIC cxx_std_20)
 target_include_directories(deltaic SYSTEM PRIVATE "${CURL_INCLUDE_DIR}" "${OPENSSL_INCLUDE_DIR}"
-  "${RDKAFKA_INCLUDE_DIR}" "${ADBC_INCLUDE_DIR}")
+  "${RDKAFKA_INCLUDE_DIR}" "${ADBC_INCLUDE_DIR}" "${HTTPLIB_INCLUDE_DIR}")
 target_compile_options(deltaic PRIVATE -fno-semantic-interposition)
 target_link_options(deltaic PRIVATE LINKER:-Bsymbolic-functions LINKER:--no-undefined)
 target_include_directories(deltaic PUBLIC
@@ -58,11 +58,11 @@ target_include_directories(deltaic PUBLIC
 # simdjson comes before Parquet, whose library exports the symbols of another simdjson version.
 target_link_libraries(deltaic
   PRIVATE simdjson::simdjson roaring::roaring CLI11::CLI11 Parquet::parquet_shared duckdb_api
-          libedit pugixml::pugixml deltaic_internal Threads::Threads ${CMAKE_DL_LIBS}
+          libedit pugixml::pugixml yaml-cpp::yaml-cpp deltaic_internal Threads::Threads ${CMAKE_DL_LIBS}
   PUBLIC Arrow::arrow_shared)
 # No time is spent in these, and they compile in much less.
 file(GLOB cold_sources src/adbc/*.cc src/catalog/*.cc src/cli/*.cc src/net/*.cc src/sql/*.cc
-  src/storage/*.cc src/engine/parse_*.cc src/engine/translate_*.cc src/engine/*_rules.cc)
+  src/connect/sharing_config.cc src/storage/*.cc src/engine/parse_*.cc src/engine/translate_*.cc src/engine/*_rules.cc)
 set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 set_source_files_properties(src/base/settings.cc PROPERTIES
   COMPILE_DEFINITIONS DELTAIC_VERSION="${PROJECT_VERSION}")

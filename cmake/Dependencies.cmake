@@ -30,6 +30,14 @@ deltaic_find(roaring "")
 deltaic_find(CLI11 2.4)
 deltaic_find(fmt 11)
 deltaic_find(pugixml 1.11)
+deltaic_find(yaml-cpp 0.8)
+
+# Only its header: its CMake package would link OpenSSL.
+find_path(HTTPLIB_INCLUDE_DIR httplib.h)
+if(NOT HTTPLIB_INCLUDE_DIR)
+  deltaic_provision(libraries)
+  find_path(HTTPLIB_INCLUDE_DIR httplib.h REQUIRED)
+endif()
 
 # libcurl, OpenSSL and librdkafka are the system's, and are loaded at first use.
 find_path(CURL_INCLUDE_DIR curl/curl.h)
@@ -96,6 +104,11 @@ if(NOT SKBUILD)
   deltaic_provision(libduckdb)
 endif()
 
-file(GLOB DELTAIC_BUNDLED_LIBRARIES
-  "${DELTAIC_DEPS_DIR}/lib/libdeltaic_*.so" "${DELTAIC_DEPS_DIR}/lib/lib*.so.*")
-list(FILTER DELTAIC_BUNDLED_LIBRARIES EXCLUDE REGEX "\\.so\\.[0-9]+\\.")
+# A library's soname is the link among its versioned names.
+file(GLOB DELTAIC_BUNDLED_LIBRARIES "${DELTAIC_DEPS_DIR}/lib/libdeltaic_*.so")
+file(GLOB versioned "${DELTAIC_DEPS_DIR}/lib/lib*.so.*")
+foreach(library IN LISTS versioned)
+  if(IS_SYMLINK "${library}")
+    list(APPEND DELTAIC_BUNDLED_LIBRARIES "${library}")
+  endif()
+endforeach()

@@ -13,7 +13,7 @@
 #include "api/table_access.h"
 #include "base/fail.h"
 #include "base/json_value.h"
-#include "catalog/unity.h"
+#include "catalog/locations.h"
 #include "data/convert.h"
 #include "data/file_set.h"
 #include "data/table_source.h"

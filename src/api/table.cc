@@ -9,7 +9,7 @@
 #include "api/scan_source.h"
 #include "base/fail.h"
 #include "base/interrupt.h"
-#include "catalog/unity.h"
+#include "catalog/locations.h"
 #include "data/change_feed.h"
 #include "data/table_source.h"
 #include "engine/filtered_scan.h"
@@ -17,6 +17,7 @@
 #include "log/checkpoint_writer.h"
 #include "log/cleanup.h"
 #include "log/history.h"
+#include "log/served_log.h"
 #include "ops/convert_to_delta.h"
 #include "ops/write.h"
 #include "protocol/statistics.h"
@@ -59,7 +60,9 @@ Table Table::open(std::string_view location, std::optional<int64_t> version,
 }
 
 bool Table::exists(std::string_view location, const Settings& settings) try {
-  const std::vector<LogFile> files = list_log(*open_location(location, settings));
+  const auto store = open_location(location, settings);
+  if (const ServedLog* served = ServedLog::of(*store)) return served->latest_version() >= 0;
+  const std::vector<LogFile> files = list_log(*store);
   return std::ranges::any_of(files, holds_version) || !complete_checkpoints(files).empty();
 } catch (const Error& error) {
   if (error.code() != ErrorCode::TableNotFound) throw;
@@ -91,10 +94,13 @@ BatchStream Table::changes(const FeedRange& range, const ScanOptions& options) c
 }
 
 bool Table::wait_for(int64_t version, double seconds) const {
-  const std::chrono::milliseconds pause(snapshot_->store()->is_remote() ? 250 : 20);
+  const Store& store = *snapshot_->store();
+  const ServedLog* served = ServedLog::of(store);
+  const std::chrono::milliseconds pause(served != nullptr ? 1000 : store.is_remote() ? 250 : 20);
   const auto start = std::chrono::steady_clock::now();
-  if (at_version().version() >= version) return true;
-  while (!snapshot_->store()->stat(commit_path(version))) {
+  if (served == nullptr && at_version().version() >= version) return true;
+  while (served != nullptr ? served->latest_version() < version
+                           : !store.stat(commit_path(version))) {
     if (std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() >= seconds)
       return false;
     std::this_thread::sleep_for(pause);

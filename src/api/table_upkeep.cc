@@ -5,7 +5,7 @@
 #include "base/fail.h"
 #include "base/json.h"
 #include "base/text.h"
-#include "catalog/unity.h"
+#include "catalog/locations.h"
 #include "deltaic/table.h"
 #include "engine/parser.h"
 #include "log/compaction.h"

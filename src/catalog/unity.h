@@ -40,7 +40,4 @@ class Unity {
   UnityClient client_;
 };
 
-/// The store at a path or URL, or that of the table uc://catalog.schema.table.
-std::shared_ptr<Store> open_location(std::string_view location, const Settings& settings);
-
 }  // namespace deltaic

@@ -6,7 +6,7 @@
 namespace deltaic {
 
 const std::string& unambiguous(const std::string& table) {
-  if (table.find('/') != std::string::npos || !Table::exists(table)) return table;
+  if (table.find_first_of("/#") != std::string::npos || !Table::exists(table)) return table;
   fail(ErrorCode::InvalidArgument,
        "'{0}' is both a name and a Delta folder. Write ./{0} for the folder, or main.default.{0} "
        "for the catalog's table",
@@ -37,6 +37,22 @@ Table TableChoice::open(const Common& common) const {
 void add_list_option(CLI::App& command, const std::string& flag, std::vector<std::string>& values,
                      const std::string& help) {
   command.add_option(flag, values, help)->delimiter(',')->allow_extra_args(false)->type_name("A,B");
+}
+
+CLI::Option* add_pairs_option(CLI::App& command, const std::string& flag,
+                              std::map<std::string, std::string>& pairs, const std::string& help) {
+  const auto add = [&pairs, flag](const std::vector<std::string>& given) {
+    for (const std::string& pair : given) {
+      // The text is not repeated, since it may be a secret.
+      const size_t equals = pair.find('=');
+      if (equals == std::string::npos)
+        fail(ErrorCode::InvalidArgument, "{} takes NAME=VALUE", split(flag, ',').back());
+      pairs[pair.substr(0, equals)] = pair.substr(equals + 1);
+    }
+  };
+  return command.add_option_function<std::vector<std::string>>(flag, add, help)
+      ->allow_extra_args(false)
+      ->type_name("NAME=VALUE");
 }
 
 void add_output_options(CLI::App& command, Output& output) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <CLI/CLI.hpp>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -38,6 +39,10 @@ void add_output_options(CLI::App& command, Output& output);
 /// An option whose value is a list separated by commas.
 void add_list_option(CLI::App& command, const std::string& flag, std::vector<std::string>& values,
                      const std::string& help);
+
+/// An option that may be repeated, and whose value is NAME=VALUE.
+CLI::Option* add_pairs_option(CLI::App& command, const std::string& flag,
+                              std::map<std::string, std::string>& pairs, const std::string& help);
 
 /// A command is a struct of its arguments, with `add_to(command, common)` and `run(common)`.
 template <class Command>

@@ -24,19 +24,8 @@ int parse_and_run(std::vector<std::string> arguments) {
   app.add_option("--warehouse", common.warehouse,
                  "Holds the catalog; by default DELTAIC_WAREHOUSE or ./deltaic-warehouse")
       ->type_name("FOLDER|URL");
-  app.add_option_function<std::vector<std::string>>(
-         "--option",
-         [&](const std::vector<std::string>& options) {
-           for (const std::string& option : options) {
-             const size_t equals = option.find('=');
-             if (equals == std::string::npos)
-               fail(ErrorCode::InvalidArgument, "--option takes NAME=VALUE");
-             common.settings.storage[option.substr(0, equals)] = option.substr(equals + 1);
-           }
-         },
-         "For a store or Unity Catalog, such as region=eu-west-1; may be repeated")
-      ->allow_extra_args(false)
-      ->type_name("NAME=VALUE");
+  add_pairs_option(app, "--option", common.settings.storage,
+                   "For a store or Unity Catalog, such as region=eu-west-1; may be repeated");
   app.footer("Without a command, it opens a SQL shell.");
   add_write_commands(app, common);
   add_read_commands(app, common);

@@ -14,6 +14,7 @@
 #include "cli/progress.h"
 #include "cli/signals.h"
 #include "connect/ingest.h"
+#include "connect/sharing_server.h"
 #include "deltaic/cratedb.h"
 
 namespace deltaic {
@@ -102,7 +103,7 @@ struct Crate {
 
 struct Ingest {
   IngestOptions options;
-  std::vector<std::string> settings;
+
   std::string seek_offsets = "{}";
   std::string reset = "earliest";
 
@@ -130,8 +131,8 @@ struct Ingest {
         ->capture_default_str();
     add("-a,--app_id", "APP_ID", options.app_id, "Names the offsets in the table")
         ->capture_default_str();
-    add("-K,--kafka_setting", "", settings, "For librdkafka, such as security.protocol=SSL")
-        ->type_name("NAME=VALUE");
+    add_pairs_option(command, "-K,--kafka_setting", options.kafka_settings,
+                     "For librdkafka, such as security.protocol=SSL");
     add("--seek_offsets", "KAFKA_SEEK_OFFSETS", seek_offsets,
         R"(Start after these, such as {"0": 123})");
     add("-o,--auto_offset_reset", "KAFKA_AUTO_OFFSET_RESET", reset, "Where a new partition starts")
@@ -170,17 +171,11 @@ struct Ingest {
     add("-s,--statsd_endpoint", "STATSD_ENDPOINT", options.statsd_endpoint,
         "Send metrics to this HOST:PORT");
     command.add_flag("-c,--checkpoints", "Accepted; checkpoints are always written");
-    for (const char* name : {"-K", "-t", "--dlq_transform"})
+    for (const char* name : {"-t", "--dlq_transform"})
       command.get_option(name)->allow_extra_args(false);
   }
 
   void run(const Common& common) {
-    for (const std::string& setting : settings) {
-      const size_t equals = setting.find('=');
-      if (equals == std::string::npos)
-        fail(ErrorCode::InvalidArgument, "--kafka_setting takes NAME=VALUE");
-      options.kafka_settings[setting.substr(0, equals)] = setting.substr(equals + 1);
-    }
     const auto wrong = [&] {
       fail(ErrorCode::InvalidArgument, R"(--seek_offsets is like {{"0": 123}}, not {})",
            seek_offsets);
@@ -200,6 +195,21 @@ struct Ingest {
   }
 };
 
+struct Share {
+  std::string config;
+
+  void add_to(CLI::App& command, Common& /*common*/) {
+    command.add_option("CONFIG", config, "A YAML file with the shares, the address and the token")
+        ->required();
+  }
+
+  void run(const Common& common) const {
+    serve_shares(
+        read_sharing_config(config), common.settings,
+        [](const std::string& line) { print_error(line, ""); }, defer_signals());
+  }
+};
+
 }  // namespace
 
 void add_connect_commands(CLI::App& app, Common& common) {
@@ -207,6 +217,7 @@ void add_connect_commands(CLI::App& app, Common& common) {
   add_command<Transfer<false>>(app, common, "save", "Copy a CrateDB table to Delta");
   add_command<Crate>(app, common, "crate", "Run a statement in CrateDB");
   add_command<Ingest>(app, common, "ingest", "Append a Kafka topic to a table, exactly once");
+  add_command<Share>(app, common, "share", "Serve tables by Delta Sharing");
 }
 
 }  // namespace deltaic

@@ -33,8 +33,8 @@ std::string detail_text(const Table& table, const std::string& name) {
   line("Location", table.location());
   line("Name", metadata.name.value_or(""));
   line("Description", metadata.description.value_or(""));
-  line("Version",
-       fmt::format("{}, of {}", table.version(), last_modified(*TableAccess::snapshot(table))));
+  const auto time = last_modified(*TableAccess::snapshot(table));
+  line("Version", std::to_string(table.version()) + (time ? ", of " + *time : ""));
   line("Rows", detail.row_count ? fmt::to_string(fmt::group_digits(*detail.row_count)) : "unknown");
   line("Files", fmt::format("{}, {}", fmt::group_digits(detail.file_count),
                             format_size(detail.size_in_bytes)));

@@ -20,7 +20,7 @@ struct Import {
   std::vector<std::string> paths;
   std::string mode = "error";
   std::vector<std::string> partition_by;
-  std::vector<std::string> properties;
+
   FileOptions files;
   WriteOptions write;
 
@@ -49,9 +49,8 @@ struct Import {
         ->type_name("SQL");
     command.add_flag("--dynamic-partitions", write.dynamic_partition_overwrite,
                      "Overwrite only the partitions that the data has");
-    command.add_option("--property", properties, "A property of a new table; may be repeated")
-        ->allow_extra_args(false)
-        ->type_name("KEY=VALUE");
+    add_pairs_option(command, "--property", write.properties,
+                     "A property of a new table; may be repeated");
     command.add_option("--source-format", files.format,
                        "csv, json or parquet, where the extension does not tell");
     command.add_flag("--truncate-timestamps", files.truncate_timestamps,
@@ -80,12 +79,7 @@ struct Import {
     paths.pop_back();
     write.mode = parse_save_mode(mode);
     if (!partition_by.empty()) write.partition_by = partition_by;
-    for (const std::string& property : properties) {
-      const size_t equals = property.find('=');
-      if (equals == std::string::npos)
-        fail(ErrorCode::InvalidArgument, "--property is KEY=VALUE, not '{}'", property);
-      write.properties[property.substr(0, equals)] = property.substr(equals + 1);
-    }
+
     if (write.schema_mode != SchemaMode::Overwrite && connection.has_table(table))
       files.known_types = connection.table(table).schema();
     ProgressBar bar("Inferring types");

@@ -116,4 +116,10 @@ std::optional<std::string> from_base64(std::string_view text) {
   return bytes.ok() ? std::optional(*bytes) : std::nullopt;
 }
 
+std::optional<std::string> from_base64_url(std::string text) {
+  std::ranges::replace(text, '-', '+');
+  std::ranges::replace(text, '_', '/');
+  return from_base64(text.append((4 - (text.size() % 4)) % 4, '='));
+}
+
 }  // namespace deltaic

@@ -22,5 +22,6 @@ std::string sign_rsa(std::string_view key, std::string_view message);
 std::string to_base64(std::string_view bytes);
 std::string to_base64_url(std::string_view bytes);
 std::optional<std::string> from_base64(std::string_view text);
+std::optional<std::string> from_base64_url(std::string text);
 
 }  // namespace deltaic

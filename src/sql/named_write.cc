@@ -5,6 +5,7 @@
 
 #include "base/fail.h"
 #include "base/text.h"
+#include "catalog/locations.h"
 #include "catalog/unity.h"
 #include "data/table_source.h"
 #include "protocol/properties.h"
@@ -34,7 +35,7 @@ WriteResult join_winner(Execution& run, const FullName& name, const std::shared_
     fail(ErrorCode::Conflict, "Nothing was committed: {} was created at the same time",
          display_name(name));
   }
-  return make_in_place(run, name, open_store(winner, settings), mode,
+  return make_in_place(run, name, open_location(winner, settings), mode,
                        [&](const auto& store, const SnapshotPtr& base) {
                          const TableSource rows(Snapshot::load(own, settings));
                          return write(
@@ -105,7 +106,7 @@ WriteResult make_table(Execution& run, const Name& name, const std::optional<std
   }
   if (is_path(name)) {
     const auto store = run.store(name);
-    if (location && open_store(*location, settings)->locate() != store->locate())
+    if (location && open_location(*location, settings)->locate() != store->locate())
       fail(ErrorCode::InvalidSql, "A table that is named by its path cannot have another LOCATION");
     const SnapshotPtr base = run.try_snapshot(store);
     if (!base) catalog.require_apart(run.entries(), store->locate(), false);
@@ -121,10 +122,10 @@ WriteResult make_table(Execution& run, const Name& name, const std::optional<std
     return make_in_unity(run, *unity, full, location, mode, make);
   const FullName schema(full.begin(), full.end() - 1);
   require_entry(run.entries(), schema);
-  const auto store = open_store(location.value_or(catalog.new_location(full)), settings);
+  const auto store = open_location(location.value_or(catalog.new_location(full)), settings);
   const CatalogEntry entry{store->locate(), !location};
   if (const auto existing = run.entries().find(full); existing != run.entries().end()) {
-    const auto place = open_store(existing->second.location, settings);
+    const auto place = open_location(existing->second.location, settings);
     if (location) require_same_place(full, *place, *store, mode);
     return make_in_place(run, full, place, mode, make);
   }

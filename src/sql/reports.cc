@@ -13,6 +13,7 @@
 #include "data/memory_source.h"
 #include "files/sources.h"
 #include "log/history.h"
+#include "log/served_log.h"
 #include "protocol/arrow_types.h"
 #include "protocol/clustering.h"
 #include "protocol/features.h"
@@ -81,7 +82,8 @@ bool fits_column(const std::string& json, const DataType& type) {
 
 }  // namespace
 
-std::string last_modified(const Snapshot& snapshot) {
+std::optional<std::string> last_modified(const Snapshot& snapshot) {
+  if (ServedLog::of(*snapshot.store()) != nullptr) return std::nullopt;
   const auto latest = read_history(snapshot, 1);
   return time_text(latest.empty() ? snapshot.definition().metadata.created_time.value_or(0)
                                   : latest[0].timestamp_millis);

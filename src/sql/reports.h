@@ -16,7 +16,7 @@ Batch detail_row(const Snapshot& snapshot, const std::optional<std::string>& nam
 /// With the columns of Spark's DESCRIBE HISTORY.
 Batch history_rows(const Snapshot& snapshot, std::optional<int64_t> limit);
 
-/// The time of the snapshot's commit, as text.
-std::string last_modified(const Snapshot& snapshot);
+/// The time of the snapshot's commit, as text. A shared table does not tell it.
+std::optional<std::string> last_modified(const Snapshot& snapshot);
 
 }  // namespace deltaic

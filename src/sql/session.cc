@@ -4,6 +4,7 @@
 
 #include "base/fail.h"
 #include "base/text.h"
+#include "catalog/locations.h"
 #include "catalog/unity.h"
 #include "data/table_source.h"
 #include "files/sources.h"
@@ -82,7 +83,7 @@ std::shared_ptr<Store> Execution::store(const Name& name) {
     fail(ErrorCode::InvalidSql, "'{}' is a temporary view, not a Delta table", join(name, "."));
   const FullName full = session.full_name(name);
   if (const auto attached = unity(full)) return attached->open(full);
-  return open_store(require_entry(entries(), full).location, session.settings);
+  return open_location(require_entry(entries(), full).location, session.settings);
 }
 
 bool Execution::is_managed(const Name& name) {

@@ -16,6 +16,7 @@
 #include "net/crypto.h"
 #include "net/xml.h"
 #include "storage/bucket.h"
+#include "storage/signature_v4.h"
 
 namespace deltaic {
 namespace {
@@ -199,6 +200,18 @@ class Chain {
   StorageOptions options_;
 };
 
+struct Signer : SignatureV4 {
+  Signer(const Credential& credential, const std::string& region, const std::string& service)
+      : SignatureV4("AWS4-HMAC-SHA256", fmt::format("{}/{}/aws4_request", region, service)),
+        key("AWS4" + credential.secret) {
+    for (const std::string_view part : split(scope, '/')) key = hmac_sha256(key, part);
+  }
+
+  [[nodiscard]] std::string sign(const std::string& text) const { return hmac_sha256(key, text); }
+
+  std::string key;
+};
+
 }  // namespace
 
 Credentials aws_credentials(const StorageOptions& options) {
@@ -221,37 +234,27 @@ std::string aws_region(const StorageOptions& options) {
 void sign_for_aws(HttpRequest& request, const Credential& credential, const std::string& region,
                   const std::string& service) {
   if (credential.id.empty()) return;
-  std::string time =
-      format_timestamp(now_millis() / 1000 * kMicrosPerSecond, 'T', Fraction::Shortest) + 'Z';
-  std::erase_if(time, [](char c) { return c == '-' || c == ':'; });
-  const Url url = parse_url(request.url);
+  const Signer signer(credential, region, service);
   Headers& headers = request.headers;
-  headers["host"] = url.host;
-  headers["x-amz-date"] = time;
+  headers["host"] = parse_url(request.url).host;
+  headers["x-amz-date"] = signer.time;
   if (!credential.token.empty()) headers["x-amz-security-token"] = credential.token;
   if (!headers.contains("x-amz-content-sha256"))
     headers["x-amz-content-sha256"] = to_lower(to_hex(sha256(request.body)));
-
-  std::ranges::sort(request.query);
-  std::vector<std::string> names;
-  std::string canonical =
-      fmt::format("{}\n{}\n{}\n", request.method, url.path, format_query(request.query));
-  for (const auto& [name, value] : headers) {
-    canonical += fmt::format("{}:{}\n", name, value);
-    names.push_back(name);
-  }
-  canonical += fmt::format("\n{}\n{}", join(names, ";"), headers["x-amz-content-sha256"]);
-
-  const std::string scope =
-      fmt::format("{}/{}/{}/aws4_request", time.substr(0, 8), region, service);
-  std::string key = "AWS4" + credential.secret;
-  for (const std::string_view part : split(scope, '/')) key = hmac_sha256(key, part);
   const std::string signature =
-      hmac_sha256(key, fmt::format("AWS4-HMAC-SHA256\n{}\n{}\n{}", time, scope,
-                                   to_lower(to_hex(sha256(canonical)))));
-  headers["authorization"] =
-      fmt::format("AWS4-HMAC-SHA256 Credential={}/{}, SignedHeaders={}, Signature={}",
-                  credential.id, scope, join(names, ";"), to_lower(to_hex(signature)));
+      signer.sign(signer.text_for(request, headers["x-amz-content-sha256"]));
+  headers["authorization"] = fmt::format("{} Credential={}/{}, SignedHeaders={}, Signature={}",
+                                         signer.algorithm, credential.id, signer.scope,
+                                         signed_headers(headers), to_lower(to_hex(signature)));
+}
+
+std::string presign_for_s3(const std::string& url, const Credential& credential,
+                           const std::string& region, int64_t seconds) {
+  const Signer signer(credential, region, "s3");
+  Fields query;
+  if (!credential.token.empty()) query.emplace_back("X-Amz-Security-Token", credential.token);
+  return signer.presign(url, query, "X-Amz-", credential.id, seconds,
+                        [&](const std::string& text) { return signer.sign(text); });
 }
 
 }  // namespace deltaic

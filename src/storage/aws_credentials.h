@@ -17,4 +17,8 @@ std::string aws_region(const StorageOptions& options);
 void sign_for_aws(HttpRequest& request, const Credential& credential, const std::string& region,
                   const std::string& service);
 
+/// A URL that lets its holder read the object at `url` for so many seconds.
+std::string presign_for_s3(const std::string& url, const Credential& credential,
+                           const std::string& region, int64_t seconds);
+
 }  // namespace deltaic

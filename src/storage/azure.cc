@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/calendar.h"
 #include "base/fail.h"
 #include "base/text.h"
 #include "net/crypto.h"
@@ -28,7 +29,8 @@ class Container final : public Bucket {
                                 : fmt::format("{}://{}@{}", url.scheme, url.user, url.host)),
         account_(url, options),
         http_(options.http()),
-        base_(account_.endpoint + '/' + escape_component(url.user.empty() ? url.host : url.user)) {}
+        name_(url.user.empty() ? url.host : url.user),
+        base_(account_.endpoint + '/' + escape_component(name_)) {}
 
   std::optional<Download> get(const std::string& key, std::optional<ByteRange> range) override {
     const HttpResponse response = call(key, {.headers = range_header(range)});
@@ -40,6 +42,16 @@ class Container final : public Bucket {
     const HttpResponse response = call(key, {.method = "HEAD"});
     if (response.header("x-ms-meta-hdi_isfolder") == "true") return std::nullopt;
     return to_info(response, key);
+  }
+
+  [[nodiscard]] std::optional<SignedUrl> presign(const std::string& key,
+                                                 int64_t seconds) const override {
+    const std::string secret = account_.credentials.get().secret;
+    if (secret.empty()) return std::nullopt;
+    const int64_t until = ((now_millis() / 1000) + seconds) * 1000;
+    return SignedUrl{fmt::format("{}/{}?{}", base_, escape_path(key),
+                                 format_query(account_.read_signature(name_, key, until, secret))),
+                     until};
   }
 
   std::vector<FolderEntry> list(const std::string& folder, const std::string& from,
@@ -135,6 +147,7 @@ class Container final : public Bucket {
 
   AzureAccount account_;
   HttpOptions http_;
+  std::string name_;
   std::string base_;
 };
 

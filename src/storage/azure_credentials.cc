@@ -10,6 +10,7 @@
 #include <string_view>
 #include <utility>
 
+#include "base/calendar.h"
 #include "base/fail.h"
 #include "base/text.h"
 #include "net/crypto.h"
@@ -163,6 +164,20 @@ void AzureAccount::sign(HttpRequest& request, const Credential& credential) cons
   for (const auto& [key, value] : query) text += fmt::format("\n{}:{}", key, value);
   headers["authorization"] =
       fmt::format("SharedKey {}:{}", name, to_base64(hmac_sha256(credential.secret, text)));
+}
+
+Fields AzureAccount::read_signature(const std::string& container, const std::string& blob,
+                                    int64_t until_millis, const std::string& key) const {
+  const std::string expiry =
+      format_timestamp(until_millis * kMicrosPerMilli, 'T', Fraction::Shortest) + 'Z';
+  // The empty lines are for the parts of a service signature that are not used.
+  const std::string text = fmt::format("r\n\n{}\n/blob/{}/{}/{}\n\n\n\n{}\nb\n\n\n\n\n\n\n", expiry,
+                                       name, container, blob, kApiVersion);
+  return {{"sv", kApiVersion},
+          {"sr", "b"},
+          {"sp", "r"},
+          {"se", expiry},
+          {"sig", to_base64(hmac_sha256(key, text))}};
 }
 
 }  // namespace deltaic

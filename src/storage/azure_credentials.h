@@ -13,6 +13,10 @@ struct AzureAccount {
 
   void sign(HttpRequest& request, const Credential& credential) const;
 
+  /// The query that lets its holder read one blob until then. It needs the account's key.
+  [[nodiscard]] Fields read_signature(const std::string& container, const std::string& blob,
+                                      int64_t until_millis, const std::string& key) const;
+
   std::string name;
   std::string endpoint;  ///< Of its Blob service.
   Credentials credentials;

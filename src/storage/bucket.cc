@@ -49,6 +49,15 @@ void Bucket::remove_each(std::span<const std::string> keys,
   });
 }
 
+std::vector<FolderEntry> ReadOnlyBucket::list(const std::string& folder,
+                                              const std::string& /*from*/, bool /*is_deep*/) {
+  fail(ErrorCode::Unsupported, "Cannot list {}: tables {} have no listings", locate(folder), kind_);
+}
+
+void ReadOnlyBucket::refuse() const {
+  fail(ErrorCode::Forbidden, "Cannot write to {}: tables {} are read only", locate(""), kind_);
+}
+
 Headers range_header(std::optional<ByteRange> range) {
   if (!range) return {};
   return {{"range", fmt::format("bytes={}-{}", range->offset, range->end() - 1)}};

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "storage/options.h"
+#include "storage/signed_url.h"
 #include "storage/store.h"
 
 namespace deltaic {
@@ -71,6 +72,12 @@ class Bucket : public std::enable_shared_from_this<Bucket> {
   virtual std::optional<Download> get(const std::string& key, std::optional<ByteRange> range) = 0;
   virtual std::optional<FileInfo> stat(const std::string& key) = 0;
 
+  /// Nothing if the service or the credentials cannot make such a URL.
+  [[nodiscard]] virtual std::optional<SignedUrl> presign(const std::string& /*key*/,
+                                                         int64_t /*seconds*/) const {
+    return std::nullopt;
+  }
+
   [[nodiscard]] virtual bool can_list() const { return true; }
 
   /// The entries below `folder`, which is empty or ends in a slash, with their whole keys as names.
@@ -110,6 +117,30 @@ class Bucket : public std::enable_shared_from_this<Bucket> {
 
  private:
   std::string name_;
+};
+
+/// One that has neither listings nor writes.
+class ReadOnlyBucket : public Bucket {
+ public:
+  /// `kind` completes "tables ...", as in "over HTTP".
+  ReadOnlyBucket(std::string name, std::string_view kind) : Bucket(std::move(name)), kind_(kind) {}
+
+  [[nodiscard]] bool can_list() const override { return false; }
+  std::vector<FolderEntry> list(const std::string& folder, const std::string& from,
+                                bool is_deep) override;
+
+  void expect_write(const std::string& /*key*/) override { refuse(); }
+  bool put(const std::string& /*key*/, std::span<const BufferPtr> /*parts*/,
+           Put /*mode*/) override {
+    refuse();
+  }
+  std::unique_ptr<Upload> start_upload(const std::string& /*key*/) override { refuse(); }
+  void remove(std::span<const std::string> /*keys*/) override { refuse(); }
+
+  [[noreturn]] void refuse() const;
+
+ private:
+  std::string kind_;
 };
 
 Headers range_header(std::optional<ByteRange> range);

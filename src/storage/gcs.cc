@@ -8,10 +8,13 @@
 #include <utility>
 #include <vector>
 
+#include "base/calendar.h"
 #include "base/fail.h"
 #include "base/text.h"
+#include "net/crypto.h"
 #include "storage/bucket.h"
 #include "storage/google_credentials.h"
+#include "storage/signature_v4.h"
 
 namespace deltaic {
 namespace {
@@ -27,7 +30,8 @@ class Gcs final : public Bucket {
       : Bucket(url.origin()),
         account_(options),
         http_(options.http()),
-        objects_(fmt::format("/storage/v1/b/{}/o", escape_component(url.host))) {}
+        name_(escape_component(url.host)),
+        objects_(fmt::format("/storage/v1/b/{}/o", name_)) {}
 
   std::optional<Download> get(const std::string& key, std::optional<ByteRange> range) override {
     return to_download(call({"GET", url_of(key), {{"alt", "media"}}, range_header(range)}), key);
@@ -37,6 +41,17 @@ class Gcs final : public Bucket {
     const HttpResponse response = call({"GET", url_of(key)});
     if (response.status == 404) return std::nullopt;
     return info_of(require(response, "examine", key).json());
+  }
+
+  [[nodiscard]] std::optional<SignedUrl> presign(const std::string& key,
+                                                 int64_t seconds) const override {
+    if (account_.private_key.empty()) return std::nullopt;
+    const auto sign = [&](const std::string& text) { return sign_rsa(account_.private_key, text); };
+    return SignedUrl{
+        SignatureV4("GOOG4-RSA-SHA256", "auto/storage/goog4_request")
+            .presign(fmt::format("{}/{}/{}", account_.endpoint, name_, escape_path(key)), {},
+                     "X-Goog-", account_.email, seconds, sign),
+        now_millis() + ((seconds - 1) * 1000)};
   }
 
   std::vector<FolderEntry> list(const std::string& folder, const std::string& from,
@@ -144,6 +159,7 @@ class Gcs final : public Bucket {
 
   GoogleAccount account_;
   HttpOptions http_;
+  std::string name_;
   std::string objects_;
 };
 

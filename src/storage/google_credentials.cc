@@ -79,6 +79,8 @@ GoogleAccount::GoogleAccount(const StorageOptions& options) {
   const JsonValue file = needs_file ? find_key_file(options) : JsonValue();
   endpoint = options.endpoint("base_url", file["gcs_base_url"] ? file["gcs_base_url"].text()
                                                                : "https://storage.googleapis.com");
+  email = file["client_email"].text();
+  private_key = file["private_key"].text();
   if (!needs_file || file["disable_oauth"].text() == "true") {
     credentials = options.vended.value_or(Credentials({.token = options.get("bearer_token")}));
     return;

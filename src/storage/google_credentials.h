@@ -13,6 +13,8 @@ struct GoogleAccount {
 
   std::string endpoint;
   Credentials credentials;
+  std::string email;  ///< Of a service account, if its key is known.
+  std::string private_key;
 };
 
 }  // namespace deltaic

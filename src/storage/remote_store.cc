@@ -133,6 +133,10 @@ class RemoteStore final : public Store {
     return bucket->get(key, std::nullopt).value_or(Download()).bytes;
   }
 
+  [[nodiscard]] std::optional<SignedUrl> presign(std::string_view path, int64_t seconds) const {
+    return bucket_->presign(own_key(path), seconds);
+  }
+
   void expect_write() override { bucket_->expect_write(root_ + "_delta_log/"); }
 
   std::unique_ptr<FileSink> create(std::string_view path) override {
@@ -220,6 +224,11 @@ std::shared_ptr<Store> make_remote_store(std::string_view location, const GivenO
   StorageOptions options(vendor, given, url.query);
   options.vended = std::move(vended);
   return std::make_shared<RemoteStore>(std::string(location), std::move(url), std::move(options));
+}
+
+std::optional<SignedUrl> presign(const Store& store, std::string_view path, int64_t seconds) {
+  const auto* remote = dynamic_cast<const RemoteStore*>(&store);
+  return remote != nullptr ? remote->presign(path, seconds) : std::nullopt;
 }
 
 }  // namespace deltaic

@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/calendar.h"
 #include "base/fail.h"
 #include "base/pending.h"
 #include "base/process.h"
@@ -87,6 +88,19 @@ class S3 final : public Bucket {
       if (page = answer.find("NextContinuationToken"); page.empty())
         fail(ErrorCode::Storage, "Cannot list {}: the listing is cut short", locate(folder));
     }
+  }
+
+  [[nodiscard]] std::optional<SignedUrl> presign(const std::string& key,
+                                                 int64_t seconds) const override {
+    const Credential credential = credentials_.get();
+    // With these options, a read needs headers that the URL's holder would not send.
+    if (credential.id.empty() || options_.has("sse_customer_key_base64") ||
+        options_.flag("request_payer"))
+      return std::nullopt;
+    const std::string used = region();
+    return SignedUrl{
+        presign_for_s3(base_url(used) + '/' + escape_path(key), credential, used, seconds),
+        std::min(now_millis() + ((seconds - 1) * 1000), credential.expires_millis)};
   }
 
   void expect_write(const std::string& key) override { probe(key); }

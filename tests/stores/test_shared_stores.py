@@ -1,0 +1,66 @@
+import hashlib
+import json
+from urllib.parse import parse_qsl, urlsplit
+
+import pytest
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import padding, rsa
+
+from shares import DELTA, fetch, sharing
+from support import values
+
+
+def share(place):
+    place.append(
+        {"id": [1, 2, 3], "p": ["a b+é"] * 3},
+        partition_by=["p"],
+        configuration={"delta.enableDeletionVectors": "true"},
+    )
+    place.open().delete("id = 2")
+    return sharing(
+        {"t": place.url}, *(f"--option={name}={value}" for name, value in place.options.items())
+    )
+
+
+def url_in(server):
+    return server.query(DELTA).lines("file")[0]["deltaSingleAction"]["add"]["path"]
+
+
+def test_a_store_signs_its_own_urls_or_the_server_relays(place):
+    with share(place) as server:
+        assert values(server.table()) == [1, 3]
+        url = url_in(server)
+        assert urlsplit(url).port == (place.port if place.kind in ("s3", "azure") else server.port)
+        assert fetch(url, range="bytes=0-3").body == b"PAR1"
+        assert fetch(url.replace(".parquet", ".x").replace("/files/", "/files/x")).status == 403
+        assert fetch(url, "DELETE").status in (400, 403, 404)
+        assert values(server.table()) == [1, 3]
+
+
+@pytest.mark.parametrize("place", ["gcs"], indirect=True)
+def test_a_service_account_signs_urls(place):
+    """The emulator checks no signature, so the test does."""
+    key = rsa.generate_private_key(65537, 2048)
+    pem = key.private_bytes(
+        serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
+    )
+    account = {"client_email": "me@example.org", "private_key": pem.decode(), "disable_oauth": True}
+    place.options = {
+        "base_url": place.options["base_url"],
+        "service_account_key": json.dumps(account),
+    }
+    with share(place) as server:
+        assert values(server.table()) == [1, 3]
+        url = urlsplit(url_in(server))
+    query, signature = url.query.split("&X-Goog-Signature=")
+    given = dict(parse_qsl(query))
+    email, scope = given["X-Goog-Credential"].split("/", 1)
+    assert (email, scope) == (
+        "me@example.org",
+        given["X-Goog-Date"][:8] + "/auto/storage/goog4_request",
+    )
+    request = f"GET\n{url.path}\n{query}\nhost:{url.netloc}\n\nhost\nUNSIGNED-PAYLOAD"
+    text = f"GOOG4-RSA-SHA256\n{given['X-Goog-Date']}\n{scope}\n{hashlib.sha256(request.encode()).hexdigest()}"
+    key.public_key().verify(
+        bytes.fromhex(signature), text.encode(), padding.PKCS1v15(), hashes.SHA256()
+    )
