@@ -6,6 +6,7 @@
 #include <chrono>
 #include <utility>
 
+#include "base/environment.h"
 #include "base/text.h"
 
 namespace deltaic {
@@ -76,10 +77,7 @@ std::optional<int> parse_zone(std::string_view text) {
 
 }  // namespace
 
-int64_t now_millis() {
-  const auto now = std::chrono::system_clock::now().time_since_epoch();
-  return std::chrono::duration_cast<std::chrono::milliseconds>(now).count();
-}
+int64_t now_millis() { return environment().now_millis(); }
 
 std::optional<int32_t> make_date(int year, unsigned month, unsigned day) {
   constexpr std::array<uint16_t, 13> kDaysBefore = {0,   31,  59,  90,  120, 151, 181,

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <simdjson.h>
-#include <sys/random.h>
 
 #include <algorithm>
 #include <array>
@@ -11,7 +10,7 @@
 #include <cwctype>
 #include <numeric>
 
-#include "base/fail.h"
+#include "base/environment.h"
 
 namespace deltaic {
 namespace {
@@ -139,11 +138,8 @@ std::string suggestion(std::string_view word, std::span<const std::string> candi
 }
 
 std::string new_uuid() {
-  // From the kernel each time, since a generator's state would be duplicated by fork.
   std::array<unsigned char, 16> bytes{};
-  if (getentropy(bytes.data(), bytes.size()) != 0) {
-    fail(ErrorCode::Storage, "The system has no source of random numbers");
-  }
+  environment().fill_randomly(bytes);
   bytes[6] = (bytes[6] & 0x0FU) | 0x40U;
   bytes[8] = (bytes[8] & 0x3FU) | 0x80U;
   return format_uuid({reinterpret_cast<const char*>(bytes.data()), bytes.size()});

@@ -5,6 +5,7 @@
 #include <map>
 #include <thread>
 
+#include "base/environment.h"
 #include "base/fail.h"
 #include "base/process.h"
 
@@ -78,6 +79,7 @@ ThreadPool& ThreadPool::with(int threads) {
 ThreadPool& ThreadPool::for_requests() { return pool_at(0, kRequestThreads); }
 
 void ThreadPool::submit(std::function<void()> job) {
+  if (!environment().has_workers()) return job();
   {
     const std::scoped_lock lock(mutex_);
     jobs_.push_back(std::move(job));

@@ -24,7 +24,7 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   Batch next() {
     std::unique_lock lock(mutex_);
     while (true) {
-      start_workers();
+      start_workers(lock);
       wait_interruptibly(changed_, lock, [&] {
         return tasks_.empty() ? exhausted_
                               : !tasks_.front().ready.empty() || tasks_.front().finished;
@@ -35,7 +35,7 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
         auto [batch, bytes] = std::move(head.ready.front());
         head.ready.pop_front();
         buffered_bytes_ -= bytes;
-        start_workers();
+        start_workers(lock);
         return batch;
       }
       if (head.failure) std::rethrow_exception(head.failure);
@@ -74,10 +74,13 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
     return &tasks_.emplace_back();
   }
 
-  void start_workers() {
+  /// Lets go of the lock meanwhile, since a worker's first step is to take it.
+  void start_workers(std::unique_lock<std::mutex>& lock) {
     if (workers_ == pool_.size() || runnable() == nullptr) return;
     ++workers_;
+    lock.unlock();
     pool_.submit([self = shared_from_this()] { self->work(); });
+    lock.lock();
   }
 
   void work() {
@@ -85,7 +88,7 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
     while (Task* task = runnable()) {
       task->busy = true;
       const bool opens = !task->batches;
-      start_workers();
+      start_workers(lock);
       lock.unlock();
       Batch batch;
       std::exception_ptr failure;

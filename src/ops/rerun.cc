@@ -1,10 +1,11 @@
 #include "ops/rerun.h"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <chrono>
-#include <random>
-#include <thread>
 
+#include "base/environment.h"
 #include "base/interrupt.h"
 
 namespace deltaic {
@@ -12,9 +13,10 @@ namespace deltaic {
 void back_off(int lost) {
   constexpr int kFirstMicros = 2000;
   constexpr int kMostDoublings = 8;
-  std::random_device random;
+  std::array<unsigned char, sizeof(unsigned)> random{};
+  environment().fill_randomly(random);
   const auto longest = static_cast<unsigned>(kFirstMicros << std::min(lost, kMostDoublings));
-  std::this_thread::sleep_for(std::chrono::microseconds(random() % longest));
+  environment().sleep(std::chrono::microseconds(std::bit_cast<unsigned>(random) % longest));
   check_interrupt();
 }
 
