@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <climits>
 
+#include "base/calendar.h"
 #include "base/fail.h"
 #include "base/text.h"
 
@@ -18,6 +19,9 @@ namespace {
 
 constexpr mode_t kFileMode = 0666;
 constexpr mode_t kFolderMode = 0777;
+
+/// The kernel has written back whatever is older than this.
+constexpr int64_t kWriteBackSeconds = 600;
 
 [[noreturn]] void fail_to(std::string_view verb, std::string_view path,
                           ErrorCode code = ErrorCode::Storage) {
@@ -68,7 +72,7 @@ class LocalSink final : public FileSink {
 
   ~LocalSink() override {
     close(descriptor_);
-    if (!finished_) unlink(path_.c_str());
+    if (!is_kept_) unlink(path_.c_str());
   }
 
   LocalSink(const LocalSink&) = delete;
@@ -104,13 +108,15 @@ class LocalSink final : public FileSink {
     sync();
     if (fstat(descriptor_, &status) != 0) fail_to("examine", path_);
     sync_folder(parent_of(path_));
-    finished_ = true;
+    is_kept_ = true;
     return info_of(status);
   }
 
   void sync() {
     if (fsync(descriptor_) != 0) fail_to("write", path_);
   }
+
+  void keep(bool is_kept) { is_kept_ = is_kept; }
 
   [[nodiscard]] const char* path() const { return path_.c_str(); }
 
@@ -121,7 +127,7 @@ class LocalSink final : public FileSink {
 
   std::string path_;
   int descriptor_;
-  bool finished_ = false;
+  bool is_kept_ = false;
 };
 
 /// The whole content under a hidden name beside `target`, which vanishes with the result.
@@ -137,6 +143,16 @@ std::unique_ptr<LocalSink> stage(const std::string& target, std::span<const Buff
 void replace(const std::string& target, std::span<const BufferPtr> parts, bool durable) {
   const auto staged = stage(target, parts, durable);
   if (rename(staged->path(), target.c_str()) != 0) fail_to("replace", target);
+  if (durable) sync_folder(parent_of(target));
+}
+
+/// A file from `put_if_absent` keeps its hidden name until the real one is durable. Its writer may
+/// be slow or dead, so a reader that finds both names syncs, before anyone relies on the file.
+void sync_if_new(int descriptor, const std::string& path) {
+  struct stat status{};
+  if (fstat(descriptor, &status) == 0 && status.st_nlink > 1 &&
+      status.st_ctime > (now_millis() / 1000) - kWriteBackSeconds)
+    sync_folder(parent_of(path));
 }
 
 class LocalStore final : public Store {
@@ -209,13 +225,21 @@ class LocalStore final : public Store {
     return unwrap(arrow::io::ReadableFile::Open(descriptor, memory_pool()), ErrorCode::Storage);
   }
 
+  [[nodiscard]] BufferPtr read(std::string_view path) const override {
+    const auto file = std::static_pointer_cast<arrow::io::ReadableFile>(open(path, {}));
+    if (!file) return nullptr;
+    sync_if_new(file->file_descriptor(), locate(path));
+    return unwrap(file->ReadAt(0, unwrap(file->GetSize(), ErrorCode::Storage)), ErrorCode::Storage);
+  }
+
   std::unique_ptr<FileSink> create(std::string_view path) override {
     return std::make_unique<LocalSink>(locate(path));
   }
 
   bool put_if_absent(std::string_view path, std::span<const BufferPtr> parts) override {
     const std::string target = locate(path);
-    if (const auto staged = stage(target, parts); link(staged->path(), target.c_str()) != 0) {
+    const auto staged = stage(target, parts);
+    if (link(staged->path(), target.c_str()) != 0) {
       const int cause = errno;
       // NFS can make the link and still report a failure.
       struct stat status{};
@@ -226,7 +250,9 @@ class LocalStore final : public Store {
                 cause == EIO ? ErrorCode::CommitUnknown : ErrorCode::Storage);
       }
     }
+    staged->keep(true);
     sync_folder(parent_of(target), ErrorCode::CommitUnknown);
+    staged->keep(false);
     return true;
   }
 
@@ -248,10 +274,16 @@ class LocalStore final : public Store {
   std::string root_;
 };
 
+std::function<std::shared_ptr<Store>(std::string)> replacement;
+
 }  // namespace
 
 std::shared_ptr<Store> make_local_store(std::string root) {
-  return std::make_shared<LocalStore>(std::move(root));
+  return replacement ? replacement(std::move(root)) : std::make_shared<LocalStore>(std::move(root));
+}
+
+void replace_local_stores(std::function<std::shared_ptr<Store>(std::string root)> make) {
+  replacement = std::move(make);
 }
 
 }  // namespace deltaic
