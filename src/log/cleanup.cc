@@ -14,6 +14,14 @@ namespace {
 
 constexpr int64_t kMillisPerDay = kMicrosPerDay / kMicrosPerMilli;
 
+int64_t own_retention(const Snapshot& snapshot) {
+  return property_number(snapshot.definition().properties(), property::kLogRetention).value_or(0);
+}
+
+int64_t cutoff_for(int64_t retention_millis) {
+  return floor_divide(now_millis() - retention_millis, kMillisPerDay) * kMillisPerDay;
+}
+
 /// The last of the leading commits that are all older than `cutoff`, or -1.
 int64_t last_expired_version(const Store& store, const std::vector<LogFile>& files,
                              int64_t cutoff) {
@@ -49,11 +57,7 @@ void clean_up_log(const Snapshot& snapshot, std::optional<int64_t> retention_mil
   require_understood(snapshot.definition().protocol);
   Store& store = *snapshot.store();
   store.require_upkeep("cleaning up its log");
-  const auto retention = retention_millis ? retention_millis
-                                          : property_number(snapshot.definition().properties(),
-                                                            property::kLogRetention);
-  const int64_t cutoff =
-      floor_divide(now_millis() - retention.value_or(0), kMillisPerDay) * kMillisPerDay;
+  const int64_t cutoff = cutoff_for(retention_millis ? *retention_millis : own_retention(snapshot));
   const std::vector<LogFile> files = list_log(store);
   const int64_t expired = std::min(last_expired_version(store, files, cutoff), snapshot.version());
   const std::vector<Checkpoint> checkpoints = complete_checkpoints(files);
@@ -76,6 +80,27 @@ void clean_up_log(const Snapshot& snapshot, std::optional<int64_t> retention_mil
   }
   store.remove_all(gone);
   remove_unused_sidecars(store, {base, checkpoints.end()});
+}
+
+bool may_lose_later_commits(const Snapshot& snapshot) {
+  const Store& store = *snapshot.store();
+  if (store.catalog_demands()) return false;
+  // The margin is for clocks that disagree, and for the time until the caller commits.
+  const int64_t retention = own_retention(snapshot);
+  const int64_t cutoff = cutoff_for(retention - std::min(retention / 2, kMillisPerDay));
+  int64_t next = snapshot.version() + 1;
+  for (const LogFile& file : list_log(store, next)) {
+    if (file.kind != LogFile::Kind::Commit) continue;
+    for (; next < file.version; ++next) {
+      if (!store.stat(commit_path(next))) return true;
+    }
+    ++next;
+    // A commit goes only once the one after it has expired.
+    if (file.version == snapshot.version() + 2 &&
+        info_of(store, file).value_or(FileInfo()).modified_millis <= cutoff)
+      return true;
+  }
+  return false;
 }
 
 }  // namespace deltaic

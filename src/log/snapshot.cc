@@ -5,10 +5,12 @@
 #include <ranges>
 #include <unordered_map>
 
+#include "base/calendar.h"
 #include "base/fail.h"
 #include "base/json.h"
 #include "base/thread_pool.h"
 #include "log/checkpoint_reader.h"
+#include "log/cleanup.h"
 #include "log/served_log.h"
 #include "protocol/features.h"
 #include "protocol/statistics.h"
@@ -24,6 +26,9 @@ constexpr int64_t kLargestKeptCheckpoint = 4 << 20;
 
 /// A listing and an object's own header round its time differently.
 constexpr int64_t kRemoteTimeSlackMillis = 1000;
+
+/// Commits after one that is younger than this are taken to be safe from a clean-up.
+constexpr int64_t kYoungCommitMillis = 3'600'000;
 
 std::optional<Checkpoint> newest_checkpoint(const Store& store, const std::vector<LogFile>& files,
                                             std::optional<int64_t> at_most) {
@@ -228,7 +233,9 @@ bool Snapshot::is_anchored() const {
   const auto now = anchor_ ? store_->stat(anchor_path_) : std::nullopt;
   return now && anchor_ && now->size == anchor_->size &&
          std::abs(now->modified_millis - anchor_->modified_millis) <=
-             (store_->is_remote() ? kRemoteTimeSlackMillis : 0);
+             (store_->is_remote() ? kRemoteTimeSlackMillis : 0) &&
+         (now_millis() - now->modified_millis < kYoungCommitMillis ||
+          !may_lose_later_commits(*this));
 }
 
 template <class Action>

@@ -47,6 +47,14 @@ TableDefinition fitted_to(const Store& store, TableDefinition table) {
                       table.metadata, table.schema);
 }
 
+/// Otherwise the next version's name could be free only because its entry has expired.
+void require_anchored(const Snapshot& base) {
+  if (base.is_anchored()) return;
+  fail(ErrorCode::Conflict,
+       "The log of {} has expired or was replaced since version {} was read. Open the table again",
+       base.store()->locate(), base.version());
+}
+
 }  // namespace
 
 Transaction::Transaction(std::shared_ptr<Store> store, SnapshotPtr base, const Settings& settings,
@@ -131,15 +139,10 @@ void Transaction::remove(const AddFile& file, bool data_change) {
 
 CommitOutcome Transaction::commit(const Operation& operation,
                                   const std::function<void(bool)>& keep_files) {
-  // Otherwise the next version's name could be free only because its entry has expired.
-  if (base_ && !base_->is_anchored()) {
-    fail(ErrorCode::Conflict,
-         "The log of {} was cleaned up or replaced since version {} was read. Open the table again",
-         store_->locate(), base_->version());
-  }
   // Looking for other commits first would cost a round trip, and there seldom are any.
   for (int64_t lost = store_->is_remote() ? -1 : 0;; ++lost) {
     check_interrupt();
+    if (lost < 0 && base_) require_anchored(*base_);
     if (lost >= 0 && !catch_up()) return {next_version_ - 1, false};
     if (try_commit(operation, keep_files)) break;
     keep_files(false);
@@ -152,6 +155,7 @@ CommitOutcome Transaction::commit(const Operation& operation,
 
 /// Checks the commits since the base. Returns false if they make this one a replay.
 bool Transaction::catch_up() {
+  if (base_ && next_version_ == base_->version() + 1) require_anchored(*base_);
   std::vector<Actions> winners;
   std::map<std::string, AppTransaction> recorded;
   while (true) {
