@@ -2,11 +2,14 @@
 
 #include <map>
 #include <optional>
+#include <set>
 
+#include "base/calendar.h"
 #include "base/fail.h"
 #include "base/json.h"
 #include "base/thread_pool.h"
 #include "log/transaction.h"
+#include "ops/vacuum_record.h"
 #include "protocol/clustering.h"
 #include "protocol/deletion_vector.h"
 #include "protocol/paths.h"
@@ -37,19 +40,33 @@ TableDefinition restored_definition(const TableDefinition& current, const TableD
   return define_table(current.protocol, std::move(metadata), std::move(schema));
 }
 
+/// Whether some left the table so long ago that a vacuum could take them, allowing for its clock.
+bool are_exposed_to_vacuum(const Snapshot& base, const std::vector<AddFile>& files) {
+  const auto retention =
+      property_number(base.definition().properties(), property::kDeletedFileRetention);
+  const int64_t cutoff = now_millis() - (retention.value_or(0) / 2);
+  std::set<std::string> exposed;
+  for (const AddFile& file : files) exposed.insert(file_key(file.path, file.deletion_vector));
+  base.for_each_tombstone([&](RemoveFile&& file) {
+    if (file.deletion_timestamp > cutoff) exposed.erase(file_key(file.path, file.deletion_vector));
+  });
+  return !exposed.empty();
+}
+
+void require_no_vacuum(const Snapshot& base, const Snapshot& target) {
+  const auto start = running_vacuum(base);
+  if (!start) return;
+  fail(ErrorCode::Conflict,
+       "Nothing was committed to {}: the VACUUM that began at version {} has not ended, and may "
+       "delete files of version {}. If it was stopped, wait a day, or copy the rows with INSERT "
+       "OVERWRITE and VERSION AS OF",
+       base.store()->locate(), *start, target.version());
+}
+
 }  // namespace
 
 RestoreResult restore(const SnapshotPtr& base, const Snapshot& target, bool skips_missing_files,
                       const CommitOptions& options) {
-  Transaction transaction(base->store(), base, base->settings(), options);
-  transaction.read_everything();
-  transaction.set_definition(restored_definition(base->definition(), target.definition()));
-  if (base->markers().domains.contains(kClusteringDomain)) {
-    const auto domains = target.markers().domains;
-    transaction.set_domain(domains.contains(kClusteringDomain)
-                               ? domains.at(kClusteringDomain)
-                               : clustering_domain(target.definition(), {}));
-  }
   std::map<std::string, AddFile> present;
   base->for_each_file(
       false, [&](AddFile&& file) { present[file_key(file.path, file.deletion_vector)] = file; });
@@ -59,6 +76,21 @@ RestoreResult restore(const SnapshotPtr& base, const Snapshot& target, bool skip
     if (present.erase(file_key(file.path, file.deletion_vector)) == 0)
       restored.push_back(std::move(file));
   });
+  CommitOptions own = options;
+  if (are_exposed_to_vacuum(*base, restored)) {
+    require_no_vacuum(*base, target);
+    // Any commit that comes first may be the start of one.
+    own.max_retries = 0;
+  }
+  Transaction transaction(base->store(), base, base->settings(), own);
+  transaction.read_everything();
+  transaction.set_definition(restored_definition(base->definition(), target.definition()));
+  if (base->markers().domains.contains(kClusteringDomain)) {
+    const auto domains = target.markers().domains;
+    transaction.set_domain(domains.contains(kClusteringDomain)
+                               ? domains.at(kClusteringDomain)
+                               : clustering_domain(target.definition(), {}));
+  }
   std::vector<std::optional<std::string>> gone(restored.size());
   base->store()->pool(base->settings().threads).for_each(gone.size(), [&](size_t i) {
     gone[i] = missing_part(*base->store(), restored[i]);

@@ -12,6 +12,7 @@
 #include "base/url.h"
 #include "log/transaction.h"
 #include "ops/clone_registry.h"
+#include "ops/vacuum_record.h"
 #include "protocol/deletion_vector.h"
 #include "protocol/features.h"
 #include "protocol/paths.h"
@@ -99,12 +100,7 @@ class Ledger {
   std::unordered_set<std::string> expired_;
 };
 
-}  // namespace
-
-std::vector<std::pair<std::string, int64_t>> unused_files(const Snapshot& snapshot,
-                                                          const VacuumOptions& request) {
-  const int64_t now = now_millis();
-  require_understood(snapshot.definition().protocol);
+int64_t cutoff_of(const Snapshot& snapshot, const VacuumOptions& request) {
   const double own_hours = static_cast<double>(property_number(snapshot.definition().properties(),
                                                                property::kDeletedFileRetention)
                                                    .value_or(0)) /
@@ -116,8 +112,15 @@ std::vector<std::pair<std::string, int64_t>> unused_files(const Snapshot& snapsh
          "writers. Lower {}, or turn the check off",
          hours, own_hours, property::kDeletedFileRetention);
   }
-  const int64_t cutoff = now - static_cast<int64_t>(std::min(hours * kMillisPerHour, 1e18));
+  return now_millis() - static_cast<int64_t>(std::min(hours * kMillisPerHour, 1e18));
+}
 
+}  // namespace
+
+std::vector<std::pair<std::string, int64_t>> unused_files(const Snapshot& snapshot,
+                                                          const VacuumOptions& request) {
+  require_understood(snapshot.definition().protocol);
+  const int64_t cutoff = cutoff_of(snapshot, request);
   const Ledger ledger(snapshot, cutoff, request);
   std::vector<std::pair<std::string, int64_t>> unused;
   // UniForm keeps Iceberg's files in metadata/.
@@ -135,19 +138,36 @@ std::vector<std::pair<std::string, int64_t>> unused_files(const Snapshot& snapsh
 std::vector<std::string> vacuum(const std::shared_ptr<Store>& store, const VacuumOptions& request,
                                 const CommitOptions& options, const Settings& settings) {
   store->require_upkeep("VACUUM");
+  const SnapshotPtr first = Snapshot::load(store, settings);
   std::vector<std::string> unused;
-  for (auto& [path, size] : unused_files(*Snapshot::load(store, settings), request))
-    unused.push_back(std::move(path));
+  for (auto& [path, size] : unused_files(*first, request)) unused.push_back(std::move(path));
   if (request.dry_run || unused.empty()) return unused;
 
   const auto record = [&](const Operation& operation) {
-    Transaction(store, Snapshot::load(store, settings), settings, options).commit(operation);
+    return Transaction(store, Snapshot::load(store, settings), settings, options)
+        .commit(operation)
+        .version;
   };
-  record({"VACUUM START",
-          {{"retentionCheckEnabled", request.allow_shorter ? "false" : "true"}},
-          {{"numFilesToDelete", std::ssize(unused)}}});
-  store->remove_all(unused, settings.threads);
-  record({"VACUUM END", {{"status", "COMPLETED"}}, {{"numDeletedFiles", std::ssize(unused)}}});
+  const int64_t start =
+      record({kVacuumStart,
+              {{"retentionCheckEnabled", request.allow_shorter ? "false" : "true"}},
+              {{"numFilesToDelete", std::ssize(unused)}}});
+  try {
+    // A restore may have brought some back meanwhile.
+    if (start > first->version() + 1) {
+      const Ledger ledger(*Snapshot::load(store, settings), cutoff_of(*first, request), request);
+      std::erase_if(unused, [&](const std::string& path) { return ledger.is_needed(path); });
+    }
+    store->remove_all(unused, settings.threads);
+  } catch (const Error&) {
+    try {
+      record({kVacuumEnd, {{"status", "FAILED"}}});
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
+      // The first failure is the one to report.
+    }
+    throw;
+  }
+  record({kVacuumEnd, {{"status", "COMPLETED"}}, {{"numDeletedFiles", std::ssize(unused)}}});
   return unused;
 }
 

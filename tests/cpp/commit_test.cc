@@ -7,6 +7,7 @@
 #include "base/scratch_folder.h"
 #include "deltaic/deltaic.h"
 #include "log/snapshot.h"
+#include "ops/vacuum.h"
 #include "ops/write.h"
 #include "protocol/arrow_types.h"
 #include "storage/forwarding_store.h"
@@ -99,6 +100,32 @@ TEST_CASE("a refused commit leaves nothing behind") {
   CHECK(outcome.error == ErrorCode::Storage);
   CHECK(outcome.rows == 1);
   CHECK(outcome.data_files == 1);
+}
+
+/// Lets a rival act just before the first commit.
+class OvertakenStore final : public ForwardingStore {
+ public:
+  OvertakenStore(const std::string& root, std::function<void()> rival)
+      : ForwardingStore(open_store(root)), rival_(std::move(rival)) {}
+
+  void expect_write() override {
+    if (rival_) std::exchange(rival_, nullptr)();
+  }
+
+ private:
+  std::function<void()> rival_;
+};
+
+TEST_CASE("a vacuum spares the files that a restore has brought back meanwhile") {
+  const ScratchFolder folder;
+  const std::string root = folder.path();
+  write_table(root, one_row());
+  Table::open(root).delete_rows("");
+  const auto store = std::make_shared<OvertakenStore>(
+      root, [&] { Table::open(root).restore(Table::open(root, 0)); });
+  const VacuumOptions everything{.retention_hours = 0, .allow_shorter = true};
+  CHECK(vacuum(store, everything, {}, {}).empty());
+  CHECK(Table::open(root).scan().to_table()->num_rows() == 1);
 }
 
 }  // namespace
