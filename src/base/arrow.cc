@@ -6,6 +6,9 @@
 #include <arrow/compute/exec.h>
 #include <arrow/record_batch.h>
 #include <arrow/util/bitmap_ops.h>
+#include <arrow/util/io_util.h>
+
+#include <system_error>
 
 namespace deltaic {
 namespace {
@@ -101,7 +104,10 @@ int64_t batch_bytes(const arrow::RecordBatch& batch) {
 void throw_status(const arrow::Status& status, ErrorCode code) {
   if (status.IsOutOfMemory()) throw std::bad_alloc();
   const auto* detail = dynamic_cast<const ErrorDetail*>(status.detail().get());
-  throw Error(detail != nullptr ? detail->code() : code, status.message());
+  std::string message = status.message();
+  if (const int cause = arrow::internal::ErrnoFromStatus(status); cause != 0)
+    message += ": " + std::generic_category().message(cause);
+  throw Error(detail != nullptr ? detail->code() : code, message);
 }
 
 arrow::Status to_status(const Error& error) {

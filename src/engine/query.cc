@@ -29,6 +29,8 @@ struct Database {
              // The other half is for the scans and the writer around it.
              {"memory_limit", fmt::format("{}B", settings.memory_limit / 2)},
              {"temp_directory", spill_path / "sql"},
+             // Its default is the space that was free at the first spill, for good.
+             {"max_temp_directory_size", "1000TB"},
              {"TimeZone", "UTC"},
              {"Calendar", "gregorian"},
              {"enable_external_access", "false"}}) {

@@ -43,17 +43,21 @@ InputFile describe(const fs::path& path, const fs::path& relative,
   return file;
 }
 
+[[noreturn]] void fail_to_copy(const std::string& name) {
+  fail(ErrorCode::Storage, "Cannot copy {} to the temporary folder (TMPDIR): {}", name,
+       std::generic_category().message(errno));
+}
+
 InputFile copy_of_pipe(const std::string& path, const std::string& name) {
   const auto folder = std::make_shared<ScratchFolder>();
   const fs::path copy = folder->path() / "input";
   std::ifstream in(path, std::ios::binary);
   if (!in) fail(ErrorCode::Storage, "Cannot open {}", name);
   std::ofstream out(copy, std::ios::binary);
-  for (std::string block(size_t{1} << 20U, '\0'); in; check_interrupt()) {
+  for (std::string block(size_t{1} << 20U, '\0'); in && out; check_interrupt()) {
     out.write(block.data(), in.read(block.data(), std::ssize(block)).gcount());
   }
-  if (in.bad() || !out.flush())
-    fail(ErrorCode::Storage, "Cannot copy {} to the temporary folder (TMPDIR)", name);
+  if (in.bad() || !out.flush()) fail_to_copy(name);
   InputFile file = describe(copy, {});
   file.name = name;
   file.copy = folder;
@@ -126,10 +130,9 @@ void download(InputFile& file) {
   file.path = file.copy->path() / "input";
   std::ofstream out(file.path, std::ios::binary);
   if (auto* remote = dynamic_cast<RemoteFile*>(bytes.get())) remote->prefetch({{0, file.size}});
-  for (int64_t done = 0; done < file.size; done += kDownloadedBytes)
+  for (int64_t done = 0; done < file.size && out; done += kDownloadedBytes)
     out << view_of(*unwrap(bytes->ReadAt(done, kDownloadedBytes), ErrorCode::Storage));
-  if (!out.flush())
-    fail(ErrorCode::Storage, "Cannot copy {} to the temporary folder (TMPDIR)", file.name);
+  if (!out.flush()) fail_to_copy(file.name);
 }
 
 std::vector<InputFile> find_input_files(const std::vector<std::string>& paths,
