@@ -84,4 +84,8 @@ void read_checkpoint(const Store& store, const Checkpoint& checkpoint, Checkpoin
     read_parquet({store, sidecar_path(sidecar), sidecar.size_in_bytes}, wanted, visit);
 }
 
+bool has_content(const Store& store, const Checkpoint& checkpoint) {
+  return info_of(store, checkpoint.parts[0]).value_or(FileInfo()).size > 0;
+}
+
 }  // namespace deltaic

@@ -21,4 +21,7 @@ struct CheckpointParts {
 void read_checkpoint(const Store& store, const Checkpoint& checkpoint, CheckpointParts wanted,
                      const std::function<void(Actions&)>& visit);
 
+/// A writer that crashed may have left an empty file.
+bool has_content(const Store& store, const Checkpoint& checkpoint);
+
 }  // namespace deltaic

@@ -60,7 +60,9 @@ void clean_up_log(const Snapshot& snapshot, std::optional<int64_t> retention_mil
   const int64_t cutoff = cutoff_for(retention_millis ? *retention_millis : own_retention(snapshot));
   const std::vector<LogFile> files = list_log(store);
   const int64_t expired = std::min(last_expired_version(store, files, cutoff), snapshot.version());
-  const std::vector<Checkpoint> checkpoints = complete_checkpoints(files);
+  if (expired < 0) return;
+  std::vector<Checkpoint> checkpoints = complete_checkpoints(files);
+  std::erase_if(checkpoints, [&](const Checkpoint& one) { return !has_content(store, one); });
   auto base = std::ranges::upper_bound(checkpoints, expired, {}, &Checkpoint::version);
   if (base == checkpoints.begin()) return;
   base = std::ranges::lower_bound(checkpoints, std::prev(base)->version, {}, &Checkpoint::version);

@@ -35,8 +35,7 @@ std::optional<Checkpoint> newest_checkpoint(const Store& store, const std::vecto
   const std::vector<Checkpoint> checkpoints = complete_checkpoints(files);
   for (const Checkpoint& checkpoint : checkpoints | std::views::reverse) {
     if (at_most && checkpoint.version > *at_most) continue;
-    // A writer that crashed may have left an empty file.
-    if (info_of(store, checkpoint.parts[0]).value_or(FileInfo()).size > 0) return checkpoint;
+    if (has_content(store, checkpoint)) return checkpoint;
   }
   return std::nullopt;
 }

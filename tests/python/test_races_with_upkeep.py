@@ -47,6 +47,13 @@ def test_a_handle_within_the_retention_still_writes(path):
     assert values(path) == [1, 2, 3]
 
 
+def test_an_empty_checkpoint_replaces_no_commits(path):
+    old_handle(path, days=40)
+    entry(path, 4).with_suffix(".checkpoint.parquet").write_bytes(b"")
+    DeltaTable(path).cleanup_metadata()
+    assert values(path) == [0, 1, 2, 3, 4]
+
+
 @pytest.mark.parametrize("outcome", ["ends", "dies"])
 def test_old_files_are_not_restored_during_a_vacuum(path, outcome):
     for n in range(3):
