@@ -10,6 +10,24 @@
 #include "protocol/type_widening.h"
 
 namespace deltaic {
+namespace {
+
+/// Trino 434 can map columns without listing the feature. To ignore the mode, as the protocol then
+/// demands, would read each value as null.
+void require_no_unlisted_mapping(const TableDefinition& table) {
+  if (!table.protocol.reader_features || table.mapping != ColumnMapping::None ||
+      property_text(table.properties(), property::kColumnMapping) == "none")
+    return;
+  for (const Field& field : table.schema) {
+    if (physical_name(field, ColumnMapping::Name) != field.name) {
+      fail(ErrorCode::Corrupt,
+           "The column '{}' is mapped, but the table's protocol does not list columnMapping",
+           field.name);
+    }
+  }
+}
+
+}  // namespace
 
 TableDefinition::TableDefinition(Protocol table_protocol, Metadata table_metadata)
     : protocol(std::move(table_protocol)), metadata(std::move(table_metadata)) {
@@ -25,6 +43,7 @@ TableDefinition::TableDefinition(Protocol table_protocol, Metadata table_metadat
   }
   schema = schema_from_json(metadata.schema_json);
   require_known_type_changes(schema);
+  require_no_unlisted_mapping(*this);
   physical = physical_schema(schema, mapping);
   for (const std::string& name : metadata.partition_columns) {
     const auto column = find_field(schema, name);

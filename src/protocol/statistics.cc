@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "base/calendar.h"
 #include "base/json.h"
@@ -60,6 +61,18 @@ bool covers(const Schema& schema, const std::vector<std::string>& name, const Co
   return true;
 }
 
+/// Rounded outwards to the digits that survive a double. Trino reads a bound through one, and would
+/// otherwise skip a file that has the row it is looking for.
+std::optional<std::string> decimal_bound_json(Int128 unscaled, const DataType& type, bool is_max) {
+  const int excess = digits_of(unscaled) - std::numeric_limits<double>::digits10;
+  const Int128 step = power_of_ten(std::max(excess, 0));
+  Int128 bound = unscaled / step * step;
+  if (is_max && bound < unscaled) bound += step;
+  if (!is_max && bound > unscaled) bound -= step;
+  if (digits_of(bound) > type.precision) return std::nullopt;
+  return format_decimal(bound, type.scale);
+}
+
 /// A bound as JSON, or nothing where no reader-safe form exists.
 std::optional<std::string> bound_json(const Value& value, const DataType& type, bool is_max) {
   if (const auto* text = std::get_if<std::string>(&value)) {
@@ -73,6 +86,7 @@ std::optional<std::string> bound_json(const Value& value, const DataType& type, 
     // A float's full expansion reads back right whether it is parsed as a float or a double.
     return format_like_java(*real);
   }
+  if (type.id == TypeId::Decimal) return decimal_bound_json(std::get<Int128>(value), type, is_max);
   if (is_numeric(type.id)) return format_value(value, type);
   const auto ticks = static_cast<int64_t>(std::get<Int128>(value));
   std::string text =

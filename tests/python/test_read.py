@@ -33,7 +33,7 @@ def log_bounds(path, low, high):
     edit_actions(path, 0, "add", lambda add: add.update(stats=text))
 
 
-def test_large_decimal_bounds_keep_their_digits(path):
+def test_large_decimal_bounds_lose_no_row(path):
     append(path, {"n": pa.array([Decimal(123456789012345679)], pa.decimal128(18, 0))})
     assert len(rows(path, "n = 123456789012345679")) == 1
     log_bounds(path, "1.2345678901234568e17", "1.2345678901234568e17")
@@ -86,6 +86,16 @@ def test_partition_filters_after_a_checkpoint(path):
     DeltaTable(path).create_checkpoint()
     assert values(path, "p <> 'elm'") == [1, 3]
     assert DeltaTable(path).partitions([("p", "in", ["ash", "yew"])]) == [{"p": "ash"}]
+
+
+def test_a_mapping_that_the_protocol_lacks_is_not_read_as_nulls(path):
+    append(path, {"n": [1]}, configuration={"delta.columnMapping.mode": "name"})
+    features = {"readerFeatures": ["timestampNtz"], "writerFeatures": ["timestampNtz"]}
+    lacking = {"minReaderVersion": 3, "minWriterVersion": 7, **features}
+    commit(path, 1, {"protocol": lacking})
+    with pytest.raises(deltaic.exceptions.DeltaError, match="does not list columnMapping"):
+        rows(path)
+    assert rows(path, version=0) == [(1,)]
 
 
 def test_int96_timestamps_reach_far(path):

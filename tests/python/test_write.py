@@ -100,6 +100,26 @@ def test_statistics(path):
     }
 
 
+@pytest.mark.parametrize(
+    ("value", "low", "high"),
+    [
+        ("12345678901.2345", "12345678901.2345", "12345678901.2345"),
+        ("12345678901234.5678", "12345678901234.5", "12345678901234.6"),
+        ("-12345678901234.5678", "-12345678901234.6", "-12345678901234.5"),
+        ("99999999999999.9999", "99999999999999.9", None),
+        ("-99999999999999.9999", None, "-99999999999999.9"),
+    ],
+)
+def test_decimal_bounds_survive_a_double(path, value, low, high):
+    append(path, {"n": pa.array([Decimal(value)], pa.decimal128(18, 4))})
+    logged = json.loads(actions(path, 0, "add")[0]["stats"], parse_float=Decimal)
+    assert logged["minValues"].get("n") == (low and Decimal(low))
+    assert logged["maxValues"].get("n") == (high and Decimal(high))
+    assert values(path, f"n = {value}") == [Decimal(value)]
+    peer = deltalake.QueryBuilder().register("t", deltalake.DeltaTable(path))
+    assert tuples(peer.execute("SELECT min(n), max(n) FROM t").read_all()) == [(Decimal(value),) * 2]
+
+
 def test_replace_where_keeps_other_rows_of_a_file(path):
     append(path, {"n": [1, 2, None, 4]})
     append(path, {"n": [20]}, mode="overwrite", predicate="n % 2 = 0")
