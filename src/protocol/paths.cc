@@ -17,9 +17,11 @@ bool needs_folder_escape(unsigned char byte) {
   return byte < ' ' || byte >= 0x7F || is_one_of(byte, "\"#%'*/:=?\\{[]^");
 }
 
+// No more than java.net.URI escapes. Trino spells a removed file's path that way, and compares it
+// with the added one as text. A colon could be taken for the end of a scheme.
 bool needs_uri_escape(unsigned char byte) {
   const auto c = static_cast<char>(byte);
-  return !is_letter(c) && !is_digit(c) && !is_one_of(byte, "-._~/=");
+  return !is_letter(c) && !is_digit(c) && !is_one_of(byte, "-._~/=!$&'()*+,;@");
 }
 
 }  // namespace

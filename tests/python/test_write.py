@@ -117,7 +117,9 @@ def test_decimal_bounds_survive_a_double(path, value, low, high):
     assert logged["maxValues"].get("n") == (high and Decimal(high))
     assert values(path, f"n = {value}") == [Decimal(value)]
     peer = deltalake.QueryBuilder().register("t", deltalake.DeltaTable(path))
-    assert tuples(peer.execute("SELECT min(n), max(n) FROM t").read_all()) == [(Decimal(value),) * 2]
+    assert tuples(peer.execute("SELECT min(n), max(n) FROM t").read_all()) == [
+        (Decimal(value),) * 2
+    ]
 
 
 def test_replace_where_keeps_other_rows_of_a_file(path):
@@ -271,6 +273,12 @@ def test_awkward_partition_values(path):
     assert actions(path, 0, "add")[0]["path"].startswith("p=k%253A9/")
     assert values(path, "p IS NULL") == [8, 9]
     assert all("HIVE" not in str(add["partitionValues"]) for add in actions(path, 0, "add"))
+
+
+def test_a_path_is_escaped_as_java_would(path):
+    append(path, {"n": [1], "p": ["a +&,;@$!(b)<"]}, partition_by="p")
+    assert actions(path, 0, "add")[0]["path"].startswith("p=a%20+&,;@$!(b)%3C/")
+    assert peer_rows(path) == rows(path)
 
 
 def test_partition_values_have_their_standard_form(path):
