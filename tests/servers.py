@@ -1,22 +1,41 @@
-"""Starts the real servers on loopback, with telemetry off. `make stores` installs them."""
+"""Starts the real servers on loopback, with telemetry off. `make downloads` installs them."""
 
 import contextlib
+import fcntl
 import http.client
 import os
 import socket
+import struct
 import subprocess
+import sys
 import time
 from pathlib import Path
+
+from sql_client import SqlClient
 
 BUILD = Path(__file__).parents[1] / "build"
 PROGRAMS = BUILD / "servers/bin"
 JARS = BUILD / "java_servers"
+SPARK = BUILD / "spark"
 S3_KEY, S3_SECRET = "deltaic-tests", "secret/of+the-tests"
 
 
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return listener.getsockname()[1]
+
+
+def require_private_network():
+    assert [name for _, name in socket.if_nameindex() if name.startswith(("e", "w"))] == [], (
+        "This server listens on every interface. Run it under `unshare --net`, as `make stores` does"
+    )
+
+
+def raise_loopback():
+    """A new network starts with its loopback down."""
+    set_flags, up = 0x8914, 0x1
+    with socket.socket() as handle, contextlib.suppress(PermissionError):
+        fcntl.ioctl(handle, set_flags, struct.pack("16sH22x", b"lo", up))
 
 
 def request(port, method, path, body=None):
@@ -131,6 +150,11 @@ def nginx(folder, root, extra=""):
         yield port
 
 
+def write_properties(file, settings):
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text("".join(f"{name}={value}\n" for name, value in settings.items()))
+
+
 def java(name, *arguments):
     return ["java", "-XX:TieredStopAtLevel=1", "-cp", f"{JARS / name}/*", *arguments]
 
@@ -146,18 +170,14 @@ def hadoop(folder):
 
 @contextlib.contextmanager
 def unity(folder, properties):
-    assert [name for _, name in socket.if_nameindex() if name.startswith(("e", "w"))] == [], (
-        "This server listens on every interface. Run it through `make stores`"
-    )
+    require_private_network()
     port = free_port()
-    (folder / "etc/conf").mkdir(parents=True)
     usual = {
         "server.env": "dev",
         "server.authorization": "disable",
         "server.managed-table.enabled": "true",
     }
-    lines = [f"{name}={value}\n" for name, value in (usual | properties).items()]
-    (folder / "etc/conf/server.properties").write_text("".join(lines))
+    write_properties(folder / "etc/conf/server.properties", usual | properties)
     command = java("unity", "io.unitycatalog.server.UnityCatalogServer", "--port", port)
     with running(command, folder, answers(port, "/api/2.1/unity-catalog/catalogs")):
         yield port
@@ -185,9 +205,7 @@ class Kafka:
             "group.initial.rebalance.delay.ms": 0,
             "group.min.session.timeout.ms": 1000,
         }
-        (folder / "settings").write_text(
-            "".join(f"{name}={value}\n" for name, value in settings.items())
-        )
+        write_properties(folder / "settings", settings)
         command = java(
             "kafka", "kafka.tools.StorageTool", "format", "-t", "A" * 21 + "Q", "-c", "settings"
         )
@@ -205,3 +223,89 @@ class Kafka:
 
     def stop(self):
         self.process.close()
+
+
+@contextlib.contextmanager
+def coordinator(name, launcher, main, folder, catalog):
+    """Trino or Presto as a single node, with the catalog `delta`. Yields its client."""
+    port, home = free_port(), BUILD / name
+    settings = {
+        "node.environment": "tests",
+        "node.bind-ip": "127.0.0.1",
+        "node.internal-address": "127.0.0.1",
+        "http-server.http.port": port,
+        "discovery.uri": f"http://127.0.0.1:{port}",
+        "discovery-server.enabled": "true",
+        "plugin.dir": home / "plugin",
+    }
+    metastore = {"hive.metastore": "file", "hive.metastore.catalog.dir": f"file://{folder}/names"}
+    write_properties(folder / "etc/config.properties", settings)
+    write_properties(folder / "etc/catalog/delta.properties", metastore | catalog)
+    flags = [
+        "-Xmx2g",
+        "-XX:+UseG1GC",
+        "-XX:TieredStopAtLevel=1",
+        "-Dconfig=etc/config.properties",
+        "-Duser.timezone=UTC",
+        "-Djdk.attach.allowAttachSelf=true",
+    ]
+    client = SqlClient(name, port)
+    command = [launcher, *flags, "-cp", f"{home}/lib/*", main]
+    with running(command, folder, client.is_ready, AWS_EC2_METADATA_DISABLED="true"):
+        yield client
+
+
+def trino(folder, s3_port):
+    catalog = {
+        "connector.name": "delta_lake",
+        "delta.register-table-procedure.enabled": "true",
+        "delta.enable-non-concurrent-writes": "true",
+        "hive.s3.endpoint": f"http://127.0.0.1:{s3_port}",
+        "hive.s3.path-style-access": "true",
+        "hive.s3.aws-access-key": S3_KEY,
+        "hive.s3.aws-secret-key": S3_SECRET,
+    }
+    return coordinator("trino", "java", "io.trino.server.TrinoServer", folder, catalog)
+
+
+def presto(folder):
+    require_private_network()
+    launcher, main = BUILD / "presto/jvm/bin/java", "com.facebook.presto.server.PrestoServer"
+    return coordinator("presto", launcher, main, folder, {"connector.name": "delta"})
+
+
+@contextlib.contextmanager
+def spark(master, folder, **more):
+    """A session with Delta Spark. One runs at a time."""
+    sys.path.insert(0, str(SPARK / "python"))
+    os.environ.update(
+        SPARK_HOME=str(SPARK / "python/pyspark"),
+        SPARK_LOCAL_IP="127.0.0.1",
+        TZ="UTC",
+        PYSPARK_PYTHON=sys.executable,
+        SPARK_SCALA_VERSION="2.13",
+    )
+    if (SPARK / "jvm").exists():
+        os.environ["JAVA_HOME"] = str(SPARK / "jvm/lib/jvm")
+    from pyspark.sql import SparkSession
+
+    jars = os.pathsep.join(map(str, SPARK.glob("jars/*.jar")))
+    settings = {
+        "spark.driver.extraClassPath": jars,
+        "spark.executor.extraClassPath": jars,
+        "spark.driver.host": "127.0.0.1",
+        "spark.driver.memory": "2g",
+        "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
+        "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
+        "spark.sql.warehouse.dir": str(folder),
+        "spark.sql.session.timeZone": "UTC",
+        "spark.sql.shuffle.partitions": 2,
+        "spark.sql.legacy.createHiveTableByDefault": False,
+        "spark.databricks.delta.snapshotPartitions": 2,
+        "spark.ui.enabled": False,
+        "spark.ui.showConsoleProgress": False,
+    }
+    session = SparkSession.builder.master(master).config(map=settings | more).getOrCreate()
+    session.sparkContext.setLogLevel("OFF")
+    with session:
+        yield session

@@ -1,7 +1,9 @@
+import com.fasterxml.jackson.databind.ObjectMapper;
 import io.delta.kernel.Operation;
 import io.delta.kernel.Scan;
 import io.delta.kernel.Table;
 import io.delta.kernel.Transaction;
+import io.delta.kernel.data.ColumnVector;
 import io.delta.kernel.data.Row;
 import io.delta.kernel.defaults.engine.DefaultEngine;
 import io.delta.kernel.engine.Engine;
@@ -9,14 +11,23 @@ import io.delta.kernel.expressions.Literal;
 import io.delta.kernel.internal.InternalScanFileUtils;
 import io.delta.kernel.internal.data.ScanStateRow;
 import io.delta.kernel.internal.util.Utils;
+import io.delta.kernel.internal.util.VectorUtils;
+import io.delta.kernel.types.*;
 import io.delta.kernel.utils.CloseableIterable;
 import io.delta.kernel.utils.DataFileStatus;
 import java.io.File;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.temporal.ChronoUnit;
+import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
 import org.apache.hadoop.conf.Configuration;
 
-/** Prints some columns of a table, and then commits each named file as a Flink sink would. */
+/** Prints a table as JSON lines, and then commits each named file as a Flink sink would. */
 public class Kernel {
   public static void main(String[] arguments) throws Exception {
     Engine engine = DefaultEngine.create(new Configuration());
@@ -33,7 +44,13 @@ public class Kernel {
                     status, ScanStateRow.getPhysicalDataReadSchema(state), Optional.empty())
                 .map(result -> result.getData());
         for (var batch : Scan.transformPhysicalData(engine, state, file, stored).toInMemoryList()) {
-          batch.getRows().forEachRemaining(Kernel::print);
+          var data = batch.getData();
+          for (int i = 0; i < data.getSize(); i++) {
+            int row = i;
+            if (!batch.getSelectionVector().map(kept -> kept.getBoolean(row)).orElse(true)) continue;
+            var fields = list(data.getSchema().length(), n -> plain(data.getColumnVector(n), row));
+            System.out.println(new ObjectMapper().writeValueAsString(fields));
+          }
         }
       }
     }
@@ -55,10 +72,33 @@ public class Kernel {
     }
   }
 
-  static void print(Row row) {
-    int column = row.getSchema().indexOf("long");
-    String part = row.getString(row.getSchema().indexOf("part"));
-    Object number = row.isNullAt(column) ? "None" : row.getLong(column);
-    System.out.println(row.getLong(0) + " " + part + " " + number);
+  static List<Object> list(int size, IntFunction<Object> item) {
+    return IntStream.range(0, size).mapToObj(item).toList();
+  }
+
+  static Object plain(ColumnVector column, int row) {
+    if (column.isNullAt(row)) return null;
+    DataType type = column.getDataType();
+    if (type instanceof StructType struct) {
+      return list(struct.length(), n -> plain(column.getChild(n), row));
+    }
+    if (type instanceof ArrayType) {
+      var array = column.getArray(row);
+      return list(array.getSize(), n -> plain(array.getElements(), n));
+    }
+    if (type instanceof MapType) {
+      var map = column.getMap(row);
+      var entries = new LinkedHashMap<>();
+      for (int n = 0; n < map.getSize(); n++) {
+        entries.put(plain(map.getKeys(), n), plain(map.getValues(), n));
+      }
+      return entries;
+    }
+    if (type instanceof BinaryType) return column.getBinary(row);
+    if (type instanceof DateType) return LocalDate.ofEpochDay(column.getInt(row)).toString();
+    if (type instanceof TimestampType || type instanceof TimestampNTZType) {
+      return Instant.EPOCH.plus(column.getLong(row), ChronoUnit.MICROS).toString();
+    }
+    return VectorUtils.getValueAsObject(column, type, row).toString();
   }
 }

@@ -2,11 +2,12 @@
 
 import os
 import signal
+from datetime import datetime
 
 import pytest
 
 import deltaic
-from support import append, every_type, rows, tuples, unordered, values
+from support import append, entry, every_type, peer_rows, rows, tuples, unordered, values
 
 
 @pytest.fixture(scope="module")
@@ -31,8 +32,10 @@ def test_every_type_both_ways(source, path, tmp_path):
 def test_filters_and_time_travel(source, path):
     append(path, {"n": [1], "s": ["a"]})
     [skipped] = path.glob("*.parquet")
+    os.utime(entry(path, 0), (0, datetime(2020, 1, 1).timestamp()))
     append(path, {"n": [2, 3], "s": ["b2", "b"]})
     assert tuples(source(versionAsOf=0, columns="s").load(str(path)).toArrow()) == [("a",)]
+    assert source(timestampAsOf="2020-01-02").load(str(path)).count() == 1
     skipped.unlink()
     assert tuples(source(where="n > 1 AND s <> 'b'").load(str(path)).toArrow()) == [(2, "b2")]
 
@@ -52,6 +55,43 @@ def test_a_failed_job_commits_nothing(spark, source, path):
             "overwrite"
         ).save(str(path))
     assert values(path) == [-1]
+
+
+def test_a_task_that_runs_twice_counts_once(spark, source, path):
+    """Spark speculates only on another host, so here a finished attempt is discarded by failing."""
+
+    class Repeating(deltaic.spark.DeltaicSource):
+        @classmethod
+        def name(cls):
+            return "repeating"
+
+        def writer(self, schema, overwrite):
+            writer = super().writer(schema, overwrite)
+            write = type(writer).write
+
+            def write_and_fail_once(batches):
+                from pyspark import TaskContext
+
+                receipt = write(writer, batches)
+                assert TaskContext.get().attemptNumber() > 0
+                return receipt
+
+            writer.write = write_and_fail_once
+            return writer
+
+    spark.dataSource.register(Repeating)
+    spark.range(0, 4, 1, 2).write.format("repeating").mode("append").save(str(path))
+    assert len(list(path.glob("*.parquet"))) == 4
+    assert (values(path), deltaic.DeltaTable(path).version()) == ([0, 1, 2, 3], 0)
+
+
+def test_an_overwrite_of_partitions_with_a_transaction_id(spark, source, path):
+    append(path, {"id": [0, 1], "p": [0, 1]}, partition_by=["p"])
+    options = {"partitionOverwriteMode": "dynamic", "txnAppId": "job", "txnVersion": 1}
+    for value in (10, 20):
+        frame = spark.sql(f"SELECT {value}L AS id, 1L AS p")
+        frame.write.format("deltaic").options(**options).mode("overwrite").save(str(path))
+    assert sorted(peer_rows(path)) == [(0, 0), (10, 1)]
 
 
 def test_a_stream_from_table_to_table(spark, source, path, tmp_path):

@@ -49,6 +49,9 @@ def test_spark_skips_by_deltaics_statistics_and_finds_every_row(spark, path):
             kind = dict(spark.read.format("delta").load(str(path)).dtypes)[name]
             found = spark_rows(spark, path, f"{name} = CAST('{sample}' AS {kind})")
             assert [one[0] for one in found] == [row], name
+    # The bounds of long decimals are rounded, so they must not be taken for answers.
+    [extremes] = spark.sql(f"SELECT max(money), min(huge) FROM delta.`{path}`").collect()
+    assert tuple(extremes) == (max(SCALARS["money"][1]), min(SCALARS["huge"][1]))
 
 
 def test_awkward_names_and_partition_values(spark, path):

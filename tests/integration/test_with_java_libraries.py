@@ -9,31 +9,40 @@ import pytest
 
 import servers
 from deltaic import CommitProperties, DeltaTable, Transaction
-from support import append, every_type, tuples, values
+from sql_client import typed
+from support import append, entry, every_type, tuples, unordered, values
 
 
 def rows_from(first, library):
-    # Standalone has no timestamps without a zone, and its reader no lists of lists or huge decimals.
-    unknown = ["local", "points", "huge"] if library == "Standalone" else []
-    return (
-        every_type(first).drop_columns(unknown).append_column("part", pa.array(["a b", "c:d"] * 2))
-    )
+    data = every_type(first).append_column("part", pa.array(["a b", "c:d+e"] * 2))
+    if library == "Kernel":
+        return data
+    # Standalone has no timestamps without a zone. Its row reader has no lists of lists, huge
+    # decimals, or nulls within a list or a map.
+    data = data.drop_columns(["local", "points", "huge"])
+    plain = {
+        "numbers": [[], [1, 3], None, None],
+        "lookup": [[], [("a", 1.0)], None, None],
+        "point": [{"x": None, "tags": None}, {"x": 1, "tags": ["a"]}, None, None],
+    }
+    return pa.table(data.to_pydict() | plain, schema=data.schema)
 
 
 @pytest.mark.parametrize("library", ["Standalone", "Kernel"])
 def test_each_reads_and_extends_the_other(library, path):
     def run(*files):
-        expected = sorted(
-            " ".join(map(str, row)) for row in tuples(DeltaTable(path).scan(["id", "part", "long"]))
-        )
+        expected = pa.table(DeltaTable(path).scan())
+        for name in ("cents", "money", "instant") if library == "Standalone" else ():
+            index = expected.column_names.index(name)  # Left out by Standalone.java.
+            expected = expected.set_column(index, name, pa.nulls(len(expected)))
         command = servers.java(
             library.lower(), Path(__file__).with_name(f"{library}.java"), path, *files
         )
-        result = subprocess.run(
-            command, env=servers.environment_with(), capture_output=True, text=True
-        )
-        assert sorted(result.stdout.splitlines()) == expected, result.stderr
+        environment = servers.environment_with(LC_ALL="C.UTF-8", TZ="UTC")
+        result = subprocess.run(command, env=environment, capture_output=True, encoding="utf-8")
         assert result.returncode == 0, result.stderr
+        found = typed(result.stdout.splitlines(), expected.schema)
+        assert unordered(found) == unordered(tuples(expected))
 
     properties = {"delta.enableDeletionVectors": "true"} if library == "Kernel" else {}
     for first in (0, 4):
@@ -42,10 +51,19 @@ def test_each_reads_and_extends_the_other(library, path):
     table.delete("id = 1")
     table.create_checkpoint()
     table.update({"long": "75"}, predicate="id = 2")
+    merge = table.merge(pa.table({"id": [3]}), "t.id = s.id", "s", "t")
+    merge.when_matched_update({"text": "'merged'"}).execute()
     names = [f"{n}.parquet" for n in range(8, 17)]
     for n, name in enumerate(names, 8):
         pq.write_table(pa.table({"id": [n]}), path / name)
     run(*names)
+
+    # From here on, the transaction id and the earlier files are known through their checkpoint.
+    assert (path / f"_delta_log/{10:020}.checkpoint.parquet").exists()
+    for version in range(10):
+        entry(path, version).unlink()
+    assert DeltaTable(path, 10).transaction_version("flink") == 6
+    assert DeltaTable(path).transaction_version("flink") == len(names)
 
     for version in (len(names), len(names) + 1):
         once = CommitProperties(app_transactions=[Transaction("flink", version)])

@@ -1,9 +1,6 @@
 import base64
 import contextlib
-import fcntl
 import os
-import socket
-import struct
 import uuid
 from dataclasses import dataclass, replace
 
@@ -22,10 +19,7 @@ STORES = ["s3", "azure", "gcs", "hdfs", "lakefs"]
 
 
 def pytest_configure():
-    """A new network starts with its loopback down."""
-    set_flags, up = 0x8914, 0x1
-    with socket.socket() as handle, contextlib.suppress(PermissionError):
-        fcntl.ioctl(handle, set_flags, struct.pack("16sH22x", b"lo", up))
+    servers.raise_loopback()
 
 
 @pytest.fixture(autouse=True)
