@@ -122,10 +122,12 @@ class Disk {
 
 TEST_CASE("files are durable before their commit is visible, and it is before it is reported") {
   Disk disk;
+  const char* creation =
+      "CREATE TABLE t (n INT, a INT, b INT) PARTITIONED BY (a, b) TBLPROPERTIES ("
+      "delta.enableDeletionVectors = true, delta.enableChangeDataFeed = true, "
+      "delta.checkpointInterval = 2, delta.checkpointPolicy = 'v2')";
   for (const std::string statement : {
-           "CREATE TABLE t (n INT, a INT, b INT) PARTITIONED BY (a, b) TBLPROPERTIES ("
-           "delta.enableDeletionVectors = true, delta.enableChangeDataFeed = true, "
-           "delta.checkpointInterval = 2, delta.checkpointPolicy = 'v2')",
+           creation,
            "INSERT INTO t VALUES (1, 1, 1), (2, 1, 1), (3, 1, 2), (4, 2, 1)",
            "DELETE FROM t WHERE n = 1",
            "UPDATE t SET a = 3 WHERE n = 3",
