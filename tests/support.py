@@ -19,7 +19,7 @@ ROOT = Path(__file__).parents[1]
 
 def tuples(data):
     """The rows of any Arrow data, in order."""
-    return [tuple(row.values()) for row in pa.table(data).to_pylist()]
+    return list(zip(*(column.to_pylist() for column in pa.table(data).columns), strict=True))
 
 
 def unordered(rows):

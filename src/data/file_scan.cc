@@ -6,10 +6,13 @@
 #include <parquet/arrow/schema.h>
 #include <parquet/metadata.h>
 
+#include <cstring>
+
 #include "base/fail.h"
 #include "base/pending.h"
 #include "data/convert.h"
 #include "data/file_column.h"
+#include "data/key_set.h"
 #include "data/row_filter.h"
 #include "format/row_group_filter.h"
 #include "protocol/paths.h"
@@ -65,6 +68,7 @@ class FileScan {
     };
     for (const size_t column : request_.columns) open(column);
     for (const size_t column : request_.dictionaries) open(column).keeps_dictionary = true;
+    for (const auto& [column, keys] : request_.keys) open(column);
     for (const ColumnPath& path : skipping_.columns()) {
       FileColumn& column = open(path[0]);
       column.keeps_dictionary = false;
@@ -149,7 +153,7 @@ class FileScan {
   void select(RowSelection& rows) {
     const auto deleted = deleted_ ? deleted_->within(group_first_row_ + rows.first, rows.count)
                                   : std::vector<uint32_t>();
-    if (task_.all_rows_match && deleted.empty() && !task_.only) return;
+    if (task_.all_rows_match && deleted.empty() && !task_.only && request_.keys.empty()) return;
     const auto lookup = [&](size_t index) {
       FileColumn& column = *columns_[index];
       if (column.stored == nullptr)
@@ -160,6 +164,10 @@ class FileScan {
     static const Predicate kEverything;
     evaluate(task_.all_rows_match ? kEverything : request_.filter, lookup, rows.count,
              matches_.resize(rows.count));
+    for (const auto& [column, keys] : request_.keys) {
+      if (std::memchr(matches_.data(), 1, rows.count) != nullptr)
+        keys->narrow(*lookup(column), matches_.data());
+    }
     for (const uint32_t row : deleted) matches_[row] = 0;
     if (task_.only) {
       for (const uint32_t row : task_.only->within(group_first_row_ + rows.first, rows.count))

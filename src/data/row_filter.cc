@@ -11,6 +11,8 @@ namespace {
 
 using Kind = Predicate::Kind;
 
+constexpr size_t kLongestShortList = 12;
+
 template <class T, class Test>
 DELTAIC_VECTORIZED void test_each(const T* __restrict values, size_t count, Test test,
                                   uint8_t* __restrict out) {
@@ -88,10 +90,22 @@ void test_view_equality(const Predicate& predicate, const arrow::BinaryViewArray
   const uint8_t flip = predicate.op == Comparison::NotEqual ? 1 : 0;
   const auto* views = reinterpret_cast<const uint8_t*>(array.raw_values());
   const int64_t count = array.length();
+  if (is_inline) {
+    using Words = std::array<uint64_t, 2>;
+    const auto differs = [=](const Words& one) {
+      return ((one[0] ^ view[0]) | (one[1] ^ view[1])) != 0;
+    };
+    return test_each(
+        reinterpret_cast<const Words*>(views), count,
+        [=](const Words& one) { return differs(one) == (flip == 1); }, out);
+  }
+  // Rows from one dictionary entry have the same view, so most are settled without their bytes.
+  std::optional<uint64_t> known_tail;
   for (int64_t row = 0; row < count; ++row, views += 16) {
-    const uint64_t head = load<uint64_t>(views) ^ view[0];
-    const bool equal = is_inline ? (head | (load<uint64_t>(views + 8) ^ view[1])) == 0
-                                 : head == 0 && array.IsValid(row) && array.GetView(row) == wanted;
+    const auto tail = load<uint64_t>(views + 8);
+    const bool equal = load<uint64_t>(views) == view[0] &&
+                       (tail == known_tail || (array.IsValid(row) && array.GetView(row) == wanted));
+    if (equal) known_tail = tail;
     out[row] = static_cast<uint8_t>(equal) ^ flip;
   }
 }
@@ -157,6 +171,19 @@ DELTAIC_VECTORIZED void combine(Kind kind, const uint8_t* __restrict other, size
   }
 }
 
+/// A short list is quicker as one pass for each of its values.
+void test_short_list(const Predicate& list, const arrow::Array& array, uint8_t* out) {
+  const bool is_in = list.kind == Kind::In;
+  const auto count = static_cast<size_t>(array.length());
+  std::fill_n(out, count, is_in ? 0 : 1);
+  Scratch<uint8_t> other;
+  for (const Value& value : list.values) {
+    test_values(Predicate::comparison({}, is_in ? Comparison::Equal : Comparison::NotEqual, value),
+                array, other.resize(count));
+    combine(is_in ? Kind::Or : Kind::And, other.data(), count, out);
+  }
+}
+
 void test_column(const Predicate& predicate, ArrayPtr array, size_t count, uint8_t* out) {
   for (const size_t child : std::span(predicate.column).subspan(1)) {
     array = unwrap(
@@ -165,6 +192,8 @@ void test_column(const Predicate& predicate, ArrayPtr array, size_t count, uint8
   const bool all_null = array->null_count() == array->length();
   if (predicate.kind == Kind::IsNull || predicate.kind == Kind::IsNotNull || all_null) {
     std::fill_n(out, count, all_null ? 0 : 1);
+  } else if (predicate.kind != Kind::Compare && predicate.values.size() <= kLongestShortList) {
+    test_short_list(predicate, *array, out);
   } else {
     test_values(predicate, *array, out);
   }

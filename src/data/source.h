@@ -13,10 +13,14 @@ constexpr int64_t kLargestBatchBytes = 32 << 20;
 /// The size of batch that lets every thread scan within a small share of the memory limit.
 int64_t batch_bytes_for(const Settings& settings);
 
+class KeySet;
+
 struct ScanRequest {
   std::vector<size_t> columns;  ///< Positions in the source's schema.
   Predicate filter;             ///< Its opaque parts are taken as true.
   Predicate hint;               ///< Rows that fail it may be skipped, but need not be.
+  std::vector<std::pair<size_t, std::shared_ptr<const KeySet>>>
+      keys;  ///< Likewise rows with other values in these columns.
   Layout layout = Layout::Views;
   std::vector<size_t> dictionaries;          ///< String columns that may come as dictionary arrays.
   int64_t batch_bytes = kLargestBatchBytes;  ///< Roughly, as the files store them.

@@ -105,11 +105,14 @@ ScanTasks TableSource::scan(const ScanRequest& request) const {
   auto plan = std::make_shared<Plan>();
   require_binary_collation(schema(), request.filter);
   FileFilter judge(*table_, request.filter);
+  FileFilter hint_judge(*table_, request.hint);
   int64_t number = -1;
-  for_each_file_(judge.needs_statistics(), [&](AddFile&& file) {
+  for_each_file_(judge.needs_statistics() || hint_judge.needs_statistics(), [&](AddFile&& file) {
     ++number;
     const auto verdict = judge.judge(file);
-    if (verdict == FileFilter::Verdict::NoRows) return;
+    if (verdict == FileFilter::Verdict::NoRows ||
+        hint_judge.judge(file) == FileFilter::Verdict::NoRows)
+      return;
     file.stats.reset();
     const int64_t parts = std::clamp<int64_t>(file.size / kTaskBytes, 1, kMostPartsOfFile);
     for (int64_t part = 0; part < parts; ++part)
@@ -117,7 +120,7 @@ ScanTasks TableSource::scan(const ScanRequest& request) const {
           {file, part, parts, number, nullptr, verdict == FileFilter::Verdict::AllRows});
   });
   ScanRequest hinted = request;
-  hinted.hint = hint_;
+  hinted.hint = Predicate::all_of({request.hint, hint_});
 
   if (store_->is_remote()) plan->bytes_ahead = std::min(kMostBytesAhead, 4 * request.batch_bytes);
   plan->context = std::make_shared<const ScanContext>(ScanContext{

@@ -15,6 +15,8 @@ namespace {
 using fmt::format;
 
 constexpr int kLeastAdjustedScale = 6;
+constexpr int kMost32BitDigits = 9;
+constexpr int kMost64BitDigits = 18;
 
 /// Spark gives up decimal places, down to six, to keep the whole digits within 38.
 DataType adjusted_decimal(int precision, int scale) {
@@ -55,9 +57,18 @@ Translated decimal_arithmetic(std::string_view op, const Operand& left, const Op
   DataType result = adjusted_decimal(std::max(p1 - s1, p2 - s2) + scale + 1, scale);
   if (op == "*") result = adjusted_decimal(p1 + p2 + 1, s1 + s2);
   if (op == "%") result = adjusted_decimal(std::max(std::min(p1 - s1, p2 - s2) + scale, 1), scale);
+  if (op == "*" && result.precision > kMost64BitDigits && result.scale == s1 + s2) {
+    const auto wide = [](const Operand& side, int digits, int places) {
+      return as(side, decimal_type(std::max(digits, kMost32BitDigits + 1), places));
+    };
+    return typed(format("deltaic_multiply({}, {}, CAST(0 AS {}))", wide(left, p1, s1),
+                        wide(right, p2, s2), type_sql(result)),
+                 result);
+  }
   // DuckDB would stay in 64 bits, and overflow, if both operands fit them.
-  const std::string first =
-      as(left, decimal_type(result.precision > 18 ? std::max(p1, 19) : p1, s1));
+  const std::string first = as(
+      left, decimal_type(
+                result.precision > kMost64BitDigits ? std::max(p1, kMost64BitDigits + 1) : p1, s1));
   const std::string second = as(right, decimal_type(p2, s2));
   return cast_to(format("{} {} {}", first, op, op == "%" ? nonzero(second) : second), result);
 }

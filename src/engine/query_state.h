@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "engine/coded_source.h"
+#include "engine/key_exchange.h"
 
 namespace deltaic {
 
@@ -45,6 +46,12 @@ class QueryState {
   Translator* translator = nullptr;  ///< Set while the probes are bound.
   Settings settings;
   bool estimates_rows = false;
+
+  /// Whether DuckDB may leave filters to the scan. It forgets them when it copies a scan, as it
+  /// does for windows and CTEs.
+  bool scans_own_filters = false;
+  KeyExchange keys;
+  const Query* root = nullptr;
 
  private:
   int64_t handle_;

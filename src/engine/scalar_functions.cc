@@ -1,7 +1,6 @@
-#include <arrow/util/decimal.h>
+
 
 #include "base/fail.h"
-#include "base/vectorize.h"
 #include "engine/duckdb_functions.h"
 #include "engine/translator.h"
 
@@ -9,12 +8,6 @@ namespace deltaic {
 namespace {
 
 using Scalar = duck::ScalarFunction;
-
-duck::Vector result_of(Scalar::ExecInput& input) {
-  duck::Vector result = input.GetResult();
-  result.SetSize(input.GetRowCount());
-  return result;
-}
 
 void resolve_probe(Scalar::ResolveTypesInput& input) {
   QueryState& state = QueryState::find(input.GetConstantArgument(0).Get<int64_t>());
@@ -34,53 +27,6 @@ void resolve_probe(Scalar::ResolveTypesInput& input) {
 void run_probe(Scalar::ExecInput& input) {
   duck::Vector result = result_of(input);
   for (size_t row = 0; row < input.GetRowCount(); ++row) result.SetNull(row);
-}
-
-/// The quotient, rounded half up to the scale of `result`.
-Int128 divide(Int128 dividend, Int128 divisor, int shift, const DataType& result) {
-  if (divisor == 0) throw duck::InvalidInputException("Division by zero");
-  const auto wide = [](Int128 value) {
-    return arrow::Decimal256(arrow::Decimal128(reinterpret_cast<const uint8_t*>(&value))).Abs();
-  };
-  const auto overflow = [&] {
-    throw duck::InvalidInputException("A quotient does not fit " + to_string(result));
-  };
-  if (digits_of(dividend) + shift > arrow::Decimal256::kMaxPrecision) overflow();
-  const arrow::Decimal256 top = wide(dividend).IncreaseScaleBy(std::max(shift, 0));
-  const arrow::Decimal256 bottom = wide(divisor).IncreaseScaleBy(std::max(-shift, 0));
-  auto [quotient, remainder] = unwrap(top.Divide(bottom));
-  if (remainder + remainder >= bottom) quotient += 1;
-  if (!quotient.FitsInPrecision(result.precision)) overflow();
-  const auto size = load<Int128>(quotient.native_endian_bytes());
-  return (dividend < 0) != (divisor < 0) ? -size : size;
-}
-
-/// Takes two DECIMAL(38, s) and a value of the result's type.
-void run_divide(Scalar::ExecInput& input) {
-  const duck::Vector left = input.GetArg(0);
-  const duck::Vector right = input.GetArg(1);
-  left.Flatten();
-  right.Flatten();
-  duck::Vector result = result_of(input);
-  const DataType type = from_duckdb(result.GetLogicalType());
-  const int shift = type.scale - left.GetLogicalType().GetDecimalScale() +
-                    right.GetLogicalType().GetDecimalScale();
-  const size_t width =
-      size_t{2} << ((type.precision > 4 ? 1U : 0U) + (type.precision > 9 ? 1U : 0U) +
-                    (type.precision > 18 ? 1U : 0U));
-  const duck::VectorView tops = left.GetView();
-  const duck::VectorView bottoms = right.GetView();
-  auto* out = result.GetDataMutable<uint8_t>();
-  for (size_t row = 0; row < input.GetRowCount(); ++row) {
-    if (!tops.IsValid(row) || !bottoms.IsValid(row)) {
-      result.SetNull(row);
-      continue;
-    }
-    const Int128 quotient =
-        divide(tops.Data<UnalignedInt128>()[tops.SelAt(row)],
-               bottoms.Data<UnalignedInt128>()[bottoms.SelAt(row)], shift, type);
-    std::memcpy(out + (row * width), &quotient, width);
-  }
 }
 
 void run_real_text(Scalar::ExecInput& input) {
@@ -180,14 +126,7 @@ void register_scalar_functions(duck::Connection& connection) {
       .SetReturnType(any);
   connection.Register(probe);
 
-  Scalar quotient = Scalar::Create(factory);
-  quotient.SetName("deltaic_divide")
-      .SetExecCallback(run_divide)
-      .SetNullHandling(duck::FunctionNullHandling::SPECIAL);
-  quotient.SetResolveTypesCallback(
-      [](Scalar::ResolveTypesInput& input) { input.SetReturnType(input.GetArgType(2)); });
-  quotient.GetSignature().AddArgs("operands", any).SetReturnType(any);
-  connection.Register(quotient);
+  register_decimal_functions(connection);
 
   Scalar text = Scalar::Create(factory);
   text.SetName("deltaic_real_text").SetExecCallback(run_real_text);

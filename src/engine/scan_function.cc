@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "engine/join_links.h"
 #include "engine/pushdown.h"
 #include "engine/query_state.h"
 
@@ -50,6 +51,13 @@ void bind_scan(Function::BindInput& input) {
       make_importer(input.GetContext(), *to_arrow(source->schema(), Layout::Views)).GetSchema();
   for (size_t i = 0; i < columns.GetFieldCount(); ++i)
     input.AddResultColumn(source->schema()[i].name, columns.GetFieldType(i));
+  if (query.translator == nullptr) {
+    if (const Query* root = std::exchange(query.root, nullptr)) {
+      query.scans_own_filters = is_single_scan(*root, query);
+      query.keys.reset(find_join_links(*root, query), query.settings);
+    }
+    query.keys.note_binding(number);
+  }
   if (query.estimates_rows)
     query.guard([&] { input.SetCardinality(source->estimated_rows(), false); });
   input.SetBindData<Bound>(Bound{&query, source, number});
@@ -63,7 +71,7 @@ void push_filters(Function::FilterPushdownInput& input) {
       return bound.source->can_filter(path[0]);
     };
     if (!std::ranges::all_of(filter.columns(), is_stored) || filter.columns().empty()) continue;
-    if (filter.is_exact()) input.Accept(i);
+    if (filter.is_exact() && bound.query->scans_own_filters) input.Accept(i);
     bound.filters.push_back(std::move(filter));
   }
   bound.query->pushed_filters[bound.number] = Predicate::all_of(bound.filters);
@@ -80,7 +88,7 @@ void start(Function::InitGlobalInput& input) {
   bound.query->guard([&] {
     input.SetGlobalState<Shared>(
         to_arrow(select_fields(bound.source->schema(), request.columns), request.layout),
-        bound.source->scan(request));
+        bound.query->keys.scan(bound.number, *bound.source, request));
   });
   input.SetMaxThreads(bound.query->settings.threads);
 }
@@ -146,6 +154,8 @@ void register_scan_function(duck::Connection& connection) {
     if (progress) input.SetProgress(progress().value_or(0));
   });
   connection.Register(scan);
+  // It would take two scans of one source for the same, whatever filters each was given.
+  connection.Execute("SET GLOBAL disabled_optimizers = 'common_subplan'").Drain();
 }
 
 }  // namespace deltaic

@@ -20,7 +20,9 @@ class Translator {
         dialect_(dialect),
         resolve_(std::move(resolve)),
         state_(state),
-        may_use_codes_(may_use_codes) {}
+        may_use_codes_(may_use_codes) {
+    state.root = &query;
+  }
 
   [[nodiscard]] const Query& query() const { return root_; }
 
