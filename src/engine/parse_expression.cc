@@ -1,7 +1,10 @@
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "base/fail.h"
+#include "base/limits.h"
+#include "base/stack.h"
 #include "base/text.h"
 #include "engine/parser.h"
 #include "engine/shorthands.h"
@@ -10,6 +13,9 @@ namespace deltaic {
 namespace {
 
 constexpr int kMaxDepth = 250;
+
+/// Copies may add so many times the text's own size, and a megabyte.
+constexpr size_t kMostGrowth = 16;
 
 /// Binary operators, from the loosest to the tightest.
 constexpr std::array<std::string_view, 5> kOperatorLevels = {"|", "^", "&", "+ - ||", "* / % DIV"};
@@ -44,11 +50,24 @@ Expr text(std::string value) { return Expr::constant({{TypeId::String}, std::mov
 Parser::Parser(std::string_view sql, Dialect dialect, Arguments arguments)
     : tokens_(sql, dialect), dialect_(dialect), arguments_(std::move(arguments)) {}
 
-void Parser::Nesting::deepen() {
-  if (++parser_.depth_ <= kMaxDepth) return;
-  const Token& token = parser_.tokens_.peek();
+Parser::Chain::Chain(Parser& parser)
+    : parser_(parser), deepest_before_(std::exchange(parser.deepest_, parser.depth_)) {}
+
+Parser::Chain::~Chain() { parser_.deepest_ = std::max(parser_.deepest_, deepest_before_); }
+
+void Parser::reach(int depth) {
+  deepest_ = std::max(deepest_, depth);
+  if (depth <= kMaxDepth) return;
+  const Token& token = tokens_.peek();
   fail_at(token.line, token.position,
           fmt::format("The statement nests more than {} levels deep", kMaxDepth));
+}
+
+void Parser::repeat(size_t bytes, size_t times) {
+  repeated_bytes_ += bytes * times;
+  const Token& token = tokens_.peek();
+  if (repeated_bytes_ > kMegabyte + (kMostGrowth * token.begin))
+    fail_at(token.line, token.position, "The expression is too complex");
 }
 
 void Parser::finish() {
@@ -108,14 +127,16 @@ Expr Parser::connected(std::string_view keyword) {
 }
 
 Expr Parser::negation() {
+  if (is_stack_low()) return on_fresh_stack([&] { return negation(); });
   if (!tokens_.accept("NOT") && !tokens_.accept("!")) return predicate();
   const Nesting nesting(*this);
   return make_call("not", negation());
 }
 
 Expr Parser::predicate() {
-  Expr left = binary(0);
-  for (Nesting nesting(*this);; nesting.deepen()) {
+  const size_t start = expanded_size();
+  Chain chain(*this);
+  for (Expr left = binary(0);; chain.link()) {
     const Token& token = tokens_.peek();
     if (tokens_.at_any({"=", "==", "<>", "!=", "<", "<=", ">", ">=", "<=>"})) {
       std::string op = tokens_.take().text;
@@ -140,7 +161,7 @@ Expr Parser::predicate() {
     }
     const bool negated = tokens_.at_any({"IN", "BETWEEN", "LIKE", "ILIKE", "RLIKE", "REGEXP"}, 1) &&
                          tokens_.accept("NOT");
-    auto test = negatable_test(left);
+    auto test = negatable_test(left, expanded_size() - start);
     if (!test) return left;
     left = located(*std::move(test), token);
     // NOT LIKE ANY negates each pattern's test.
@@ -151,7 +172,7 @@ Expr Parser::predicate() {
   }
 }
 
-std::optional<Expr> Parser::negatable_test(Expr& operand) {
+std::optional<Expr> Parser::negatable_test(Expr& operand, size_t operand_bytes) {
   if (tokens_.accept("BETWEEN")) {
     Expr low = binary(0);
     tokens_.expect("AND");
@@ -171,7 +192,10 @@ std::optional<Expr> Parser::negatable_test(Expr& operand) {
     const std::string op = to_lower(tokens_.take().text);
     if (tokens_.at_any({"ANY", "SOME", "ALL"}) && tokens_.at("(", 1)) {
       Expr tests = make_call(equals_ignoring_case(tokens_.take().text, "all") ? "and" : "or");
-      for (Expr& pattern : expressions_in_parentheses())
+      if (tokens_.at(")", 1)) tokens_.expected("at least one pattern");
+      std::vector<Expr> patterns = expressions_in_parentheses();
+      repeat(operand_bytes, patterns.size() - 1);
+      for (Expr& pattern : patterns)
         tests.args.push_back(make_call(op, operand, std::move(pattern)));
       return tests;
     }
@@ -186,10 +210,10 @@ std::optional<Expr> Parser::negatable_test(Expr& operand) {
 
 Expr Parser::binary(size_t level) {
   if (level == kOperatorLevels.size()) return unary();
+  Chain chain(*this);
   Expr left = binary(level + 1);
   const auto operators = split(kOperatorLevels[level], ' ');
-  for (Nesting nesting(*this);
-       std::ranges::any_of(operators, [&](auto op) { return tokens_.at(op); }); nesting.deepen()) {
+  for (; std::ranges::any_of(operators, [&](auto op) { return tokens_.at(op); }); chain.link()) {
     const Token& op = tokens_.take();
     left = located(make_call(to_lower(op.text), std::move(left), binary(level + 1)), op);
   }
@@ -197,14 +221,17 @@ Expr Parser::binary(size_t level) {
 }
 
 Expr Parser::unary() {
-  Nesting nesting(*this);
+  if (is_stack_low()) return on_fresh_stack([&] { return unary(); });
   const Token& first = tokens_.peek();
-  if (!(tokens_.at("-") && tokens_.peek(1).kind == Token::Kind::Number)) {
-    if (tokens_.accept("+")) return unary();
-    if (tokens_.accept("-")) return located(make_call("negative", unary()), first);
-    if (tokens_.accept("~")) return located(make_call("~", unary()), first);
+  if (tokens_.at_any({"+", "~"}) ||
+      (tokens_.at("-") && tokens_.peek(1).kind != Token::Kind::Number)) {
+    const Nesting nesting(*this);
+    const std::string& sign = tokens_.take().text;
+    if (sign == "+") return unary();
+    return located(make_call(sign == "-" ? "negative" : sign, unary()), first);
   }
-  for (Expr expr = located(primary(), first);; nesting.deepen()) {
+  Chain chain(*this);
+  for (Expr expr = located(primary(), first);; chain.link()) {
     const Token& token = tokens_.peek();
     if (tokens_.accept("[")) {
       expr = located(make_call("[]", std::move(expr), expression()), token);
@@ -235,7 +262,10 @@ Expr Parser::primary() {
     tokens_.expected("an expression");
   if (tokens_.peek().kind == Token::Kind::Word && tokens_.at("(", 1)) {
     const Token& first = tokens_.peek();
-    return expand_shorthand(located(call(), first));
+    const size_t start = expanded_size();
+    Expr expr = located(call(), first);
+    repeat(expanded_size() - start, extra_copies_in_shorthand(expr));
+    return expand_shorthand(std::move(expr));
   }
   if (tokens_.at_any({"CURRENT_DATE", "CURRENT_TIMESTAMP"}))
     return make_call(to_lower(tokens_.take().text));
@@ -327,6 +357,7 @@ std::optional<Expr> Parser::call_with_keywords(const std::string& function) {
     return Expr::call(adds ? "timestampadd" : "timestampdiff", std::move(args));
   }
   if (function == "position" && !tokens_.at(",", 1)) {
+    const Nesting nesting(*this);
     Expr wanted = binary(0);
     if (!tokens_.accept(",")) tokens_.expect("IN");
     return make_call("instr", expression(), std::move(wanted));
@@ -356,6 +387,7 @@ Expr Parser::argument() {
 
 Window Parser::window() {
   if (!tokens_.accept("(")) return {.base = name()};
+  const Nesting nesting(*this);
   Window window;
   if (!tokens_.at_any({"PARTITION", "ORDER", "ROWS", "RANGE", ")"})) window.base = name();
   if (tokens_.accept("PARTITION BY")) window.partition_by = expressions();

@@ -3,6 +3,7 @@
 
 #include "base/fail.h"
 #include "base/json.h"
+#include "base/stack.h"
 #include "base/text.h"
 #include "engine/parser.h"
 #include "protocol/schema.h"
@@ -169,6 +170,7 @@ DataType without_lengths(DataType type) {
 }
 
 DataType Parser::declared_type() {
+  if (is_stack_low()) return on_fresh_stack([&] { return declared_type(); });
   const Nesting nesting(*this);
   if (tokens_.at_any({"ARRAY", "MAP", "STRUCT"})) {
     const std::string kind = to_lower(tokens_.take().text);

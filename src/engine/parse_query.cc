@@ -1,3 +1,4 @@
+#include "base/stack.h"
 #include "base/text.h"
 #include "base/url.h"
 #include "engine/parser.h"
@@ -5,6 +6,12 @@
 
 namespace deltaic {
 namespace {
+
+/// The engine's plan has about two steps for each join or set operation.
+void link_relation(auto& chain) {
+  chain.link();
+  chain.link();
+}
 
 Relation joined(Relation left, std::string keywords, Relation right) {
   Relation join{.kind = Relation::Kind::Join, .join = std::move(keywords)};
@@ -33,6 +40,7 @@ std::shared_ptr<Query> Parser::query_in_parentheses() {
 }
 
 Query Parser::query() {
+  if (is_stack_low()) return on_fresh_stack([&] { return query(); });
   const Nesting nesting(*this);
   std::vector<Query::Named> with;
   const bool recursive = tokens_.accept("WITH RECURSIVE");
@@ -56,13 +64,17 @@ Query Parser::query() {
 
 Query Parser::set_operation(bool intersections) {
   const auto operand = [&] { return intersections ? query_term() : set_operation(true); };
+  Chain chain(*this);
   Query left = operand();
-  for (Nesting nesting(*this);
-       intersections ? tokens_.at("INTERSECT") : tokens_.at_any({"UNION", "EXCEPT", "MINUS"});
-       nesting.deepen()) {
-    left = wrapped(Query::Kind::SetOperation, std::move(left));
-    left.set_operator = tokens_.accept("MINUS") ? "EXCEPT" : to_upper(tokens_.take().text);
-    if (!tokens_.accept("DISTINCT") && tokens_.accept("ALL")) left.set_operator += " ALL";
+  while (intersections ? tokens_.at("INTERSECT") : tokens_.at_any({"UNION", "EXCEPT", "MINUS"})) {
+    std::string keywords = tokens_.accept("MINUS") ? "EXCEPT" : to_upper(tokens_.take().text);
+    if (!tokens_.accept("DISTINCT") && tokens_.accept("ALL")) keywords += " ALL";
+    // A run of unions is one node, since programs write thousands of them.
+    if (keywords != left.set_operator || !keywords.starts_with("UNION")) {
+      left = wrapped(Query::Kind::SetOperation, std::move(left));
+      left.set_operator = std::move(keywords);
+      link_relation(chain);
+    }
     left.operands.push_back(operand());
   }
   return left;
@@ -138,8 +150,8 @@ std::string Parser::alias() {
 }
 
 Relation Parser::from_clause() {
-  Relation left = joins();
-  for (Nesting nesting(*this);; nesting.deepen()) {
+  Chain chain(*this);
+  for (Relation left = joins();; link_relation(chain)) {
     if (tokens_.accept(",")) {
       left = joined(std::move(left), ",", joins());
     } else if (tokens_.accept("LATERAL VIEW")) {
@@ -171,8 +183,8 @@ std::string Parser::join_keywords() {
 }
 
 Relation Parser::joins() {
-  Relation left = relation();
-  for (Nesting nesting(*this);; nesting.deepen()) {
+  Chain chain(*this);
+  for (Relation left = relation();; link_relation(chain)) {
     std::string keywords = join_keywords();
     if (keywords.empty()) return left;
     left = joined(std::move(left), std::move(keywords), relation());
@@ -185,6 +197,7 @@ Relation Parser::joins() {
 }
 
 Relation Parser::relation() {
+  if (is_stack_low()) return on_fresh_stack([&] { return relation(); });
   const Nesting nesting(*this);
   tokens_.accept("LATERAL");
   size_t opening = 0;

@@ -56,19 +56,41 @@ class Parser {
   void finish();
 
  private:
-  /// Bounds the depth of the tree, and so the stack of everything that walks it.
+  // These two bound the height of the tree, and so the stack of everything that walks it.
+
+  /// One level further down, while it lasts.
   class Nesting {
    public:
-    explicit Nesting(Parser& parser) : parser_(parser), outer_(parser.depth_) { deepen(); }
-    ~Nesting() { parser_.depth_ = outer_; }
+    explicit Nesting(Parser& parser) : parser_(parser) { parser.reach(++parser.depth_); }
+    ~Nesting() { --parser_.depth_; }
     Nesting(const Nesting&) = delete;
     Nesting& operator=(const Nesting&) = delete;
-    void deepen();
 
    private:
     Parser& parser_;
-    int outer_;
   };
+
+  /// Operators that group to the left. Each link pushes down all that was parsed since the start.
+  class Chain {
+   public:
+    explicit Chain(Parser& parser);
+    ~Chain();
+    Chain(const Chain&) = delete;
+    Chain& operator=(const Chain&) = delete;
+    void link() { parser_.reach(parser_.deepest_ + 1); }
+
+   private:
+    Parser& parser_;
+    int deepest_before_;
+  };
+
+  void reach(int depth);
+
+  /// How long the text so far would be with its abbreviations written out.
+  [[nodiscard]] size_t expanded_size() const { return tokens_.peek().begin + repeated_bytes_; }
+
+  /// Accounts for copies of a part of the tree, which would multiply if they nested.
+  void repeat(size_t bytes, size_t times);
 
   std::vector<Expr> expressions();
   std::vector<Expr> expressions_in_parentheses();
@@ -77,7 +99,7 @@ class Parser {
   Expr connected(std::string_view keyword);
   Expr negation();
   Expr predicate();
-  std::optional<Expr> negatable_test(Expr& operand);
+  std::optional<Expr> negatable_test(Expr& operand, size_t operand_bytes);
   Expr binary(size_t level);
   Expr unary();
   Expr primary();
@@ -110,6 +132,8 @@ class Parser {
   Arguments arguments_;
   size_t arguments_used_ = 0;
   int depth_ = 0;
+  int deepest_ = 0;
+  size_t repeated_bytes_ = 0;
 };
 
 /// Parses a whole text as one expression.

@@ -13,6 +13,7 @@ struct Shorthand {
   std::string_view name;
   size_t arity;
   std::string_view meaning;  ///< Of the arguments a and b.
+  size_t extra_copies = 0;
 };
 
 constexpr auto kShorthands = std::to_array<Shorthand>({
@@ -31,7 +32,7 @@ constexpr auto kShorthands = std::to_array<Shorthand>({
     {"to_timestamp", 1, "a::TIMESTAMP"},
     {"to_timestamp_ntz", 1, "a::TIMESTAMP_NTZ"},
     {"mod", 2, "a % b"},
-    {"pmod", 2, "if(a % b < 0, (a % b + b) % b, a % b)"},
+    {"pmod", 2, "if(a % b < 0, (a % b + b) % b, a % b)", 4},
     {"try_divide", 2, "a / nullif(b, 0)"},
     {"zeroifnull", 1, "coalesce(a, 0)"},
     {"nullifzero", 1, "nullif(a, 0)"},
@@ -48,26 +49,27 @@ void substitute(Expr& expr, const Expr& call) {
   for (Expr& argument : expr.args) substitute(argument, call);
 }
 
-size_t node_count(const Expr& expr) {
-  size_t count = 1;
-  for (const Expr& argument : expr.args) count += node_count(argument);
-  return count;
+const Shorthand* find_shorthand(const Expr& call) {
+  const auto* found = std::ranges::find(kShorthands, call.name, &Shorthand::name);
+  return found != kShorthands.end() && found->arity == call.args.size() ? found : nullptr;
 }
 
 }  // namespace
 
+size_t extra_copies_in_shorthand(const Expr& call) {
+  const Shorthand* found = find_shorthand(call);
+  return found != nullptr ? found->extra_copies : 0;
+}
+
 Expr expand_shorthand(Expr call) {
-  constexpr size_t kMostNodes = 100'000;
   const bool picks =
       call.name.starts_with("first") || call.name.starts_with("last") || call.name == "any_value";
   if (picks && call.args.size() == 2 && call.args[1].literal.type.id == TypeId::Boolean) {
     call.ignore_nulls = call.args[1].literal.value == Value(Int128{1});
     call.args.pop_back();
   }
-  const auto* found = std::ranges::find(kShorthands, call.name, &Shorthand::name);
-  if (found == kShorthands.end() || found->arity != call.args.size()) return call;
-  if (node_count(call) > kMostNodes)
-    fail_at(call.line, call.position, "The expression is too complex");
+  const Shorthand* found = find_shorthand(call);
+  if (found == nullptr) return call;
   Expr meaning = parse_expression(found->meaning, Dialect::Spark);
   substitute(meaning, call);
   return meaning;

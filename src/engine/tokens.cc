@@ -4,10 +4,14 @@
 #include <array>
 
 #include "base/fail.h"
+#include "base/limits.h"
 #include "base/text.h"
 
 namespace deltaic {
 namespace {
+
+constexpr size_t kLongestSqlMegabytes = 256;
+constexpr size_t kMostTokens = 20'000'000;
 
 constexpr std::array<std::string_view, 9> kLongSymbols = {
     "<=>", "<=", ">=", "<>", "!=", "==", "||", "::", "->"};
@@ -151,6 +155,18 @@ class Lexer {
   Token token_;
 };
 
+/// Keeps no token, so that a refusal takes no memory.
+void require_bearable_size(std::string_view sql, Dialect dialect) {
+  if (sql.size() > kLongestSqlMegabytes * kMegabyte)
+    fail(ErrorCode::InvalidSql, "The SQL is longer than {} MB", kLongestSqlMegabytes);
+  if (sql.size() <= kMostTokens) return;
+  Lexer lexer(sql, dialect);
+  for (size_t count = 0; lexer.next().kind != Token::Kind::End;) {
+    if (++count > kMostTokens)
+      fail(ErrorCode::InvalidSql, "The SQL has more than {} words and symbols", kMostTokens);
+  }
+}
+
 }  // namespace
 
 void fail_at(int line, int position, std::string_view message) {
@@ -158,6 +174,7 @@ void fail_at(int line, int position, std::string_view message) {
 }
 
 Tokens::Tokens(std::string_view sql, Dialect dialect) : sql_(sql) {
+  require_bearable_size(sql, dialect);
   if (!is_valid_utf8(sql)) fail(ErrorCode::InvalidSql, "The SQL is not valid UTF-8");
   Lexer lexer(sql, dialect);
   while (tokens_.empty() || tokens_.back().kind != Token::Kind::End)

@@ -90,8 +90,9 @@ std::string Translator::print_body(const Query& query) {
     case Query::Kind::SetOperation:
       has_set_operation_ = true;
   }
-  return format("({}) {} ({})", print(query.operands[0]), query.set_operator,
-                print(query.operands[1]));
+  std::vector<std::string> operands;
+  for (const Query& operand : query.operands) operands.push_back(format("({})", print(operand)));
+  return join(operands, format(" {} ", query.set_operator));
 }
 
 std::string Translator::print_select(const Query& query) {
