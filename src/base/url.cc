@@ -8,6 +8,8 @@
 namespace deltaic {
 namespace {
 
+constexpr size_t kMostRedactionWork = size_t{1} << 28U;
+
 bool is_reserved(unsigned char byte) {
   const auto c = static_cast<char>(byte);
   return !is_letter(c) && !is_digit(c) && c != '-' && c != '.' && c != '_' && c != '~';
@@ -74,8 +76,10 @@ std::string escape_path(std::string_view text) {
 }
 
 std::string redact_urls(std::string text) {
-  for (size_t at = text.find("://"); at != std::string::npos; at = text.find("://", at)) {
+  for (size_t at = text.find("://"), seen = 0; at != std::string::npos; at = text.find("://", at)) {
     at += 3;
+    // Each URL can take a pass over the text, so the tail of a long text full of them is hidden.
+    if (++seen * text.size() > kMostRedactionWork) return text.substr(0, at) + "***";
     // A quoted URL runs to its closing quote, since a pasted key file has spaces.
     const size_t before = text.find_last_of(" \t\n'\"`", at - 1);
     const bool is_quoted = before != std::string::npos && text[before] > ' ';

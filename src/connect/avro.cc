@@ -14,6 +14,7 @@
 #include "base/calendar.h"
 #include "base/fail.h"
 #include "base/json.h"
+#include "base/limits.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "net/crypto.h"
@@ -25,8 +26,10 @@ namespace {
 using Node = AvroSchema::Node;
 using enum JsonTree::Kind;
 
-constexpr int kMaxDepth = 64;
+/// Nulls and names take no bytes, so a record's JSON may be this many times its size, and 8 MB.
+constexpr size_t kMostGrowth = 256;
 constexpr int64_t kMostEmptyItems = 1 << 20;
+constexpr size_t kLongestName = 1000;
 constexpr size_t kUuidBytes = 16;
 constexpr std::array<std::string_view, 8> kPrimitives = {"null",  "boolean", "int",   "long",
                                                          "float", "double",  "bytes", "string"};
@@ -43,6 +46,13 @@ const DataType& child_of(const DataType& type, size_t index) {
 class Decoder {
  public:
   explicit Decoder(std::string_view bytes) : rest_(bytes) {}
+
+  std::string whole_value(const Node& node, const DataType& target) && {
+    JsonWriter out(json_);
+    value(out, node, target, 0);
+    if (!at_end()) malformed("bytes are left over");
+    return std::move(json_);
+  }
 
   [[nodiscard]] bool at_end() const { return rest_.empty(); }
 
@@ -73,8 +83,11 @@ class Decoder {
     }
   }
 
+ private:
   void value(JsonWriter& out, const Node& node, const DataType& target, int depth) {
-    if (depth > kMaxDepth) malformed("it nests too deep");
+    if (depth > kDeepestRecord)
+      malformed(fmt::format("it nests more than {} levels deep", kDeepestRecord));
+    if (json_.size() > most_json_) malformed("it describes far more than its bytes can hold");
     if (node.type == "record") {
       out.begin_object();
       for (size_t i = 0; i < node.parts.size(); ++i) {
@@ -107,7 +120,6 @@ class Decoder {
     }
   }
 
- private:
   size_t choice(size_t count) {
     const auto index = static_cast<size_t>(number());
     if (index >= count) malformed("a union or an enum has no such choice");
@@ -131,7 +143,7 @@ class Decoder {
     } else if (is_timestamp(target) && logical.ends_with("timestamp-nanos")) {
       const int64_t micros = floor_divide(count, 1000);
       out.string(fmt::format("{}{:03}", format_timestamp(micros, 'T', Fraction::Micros),
-                             count - (micros * 1000)));
+                             ((count % 1000) + 1000) % 1000));
       return;
     }
     out.integer(count);
@@ -152,6 +164,8 @@ class Decoder {
 
   std::string_view rest_;
   int64_t items_left_ = std::ssize(rest_) + kMostEmptyItems;
+  std::string json_;
+  size_t most_json_ = (8 * kMegabyte) + (kMostGrowth * rest_.size());
 };
 
 /// The specification's parsing canonical form.
@@ -185,9 +199,8 @@ const Node* AvroSchema::parse(const JsonTree& schema, std::string space) {
   const auto qualified = [&](const std::string& name) {
     return space.empty() || name.find('.') != std::string::npos ? name : space + '.' + name;
   };
-  for (const Node& known : nodes_) {
-    if (!known.name.empty() && (known.name == qualified(type.text) || known.name == type.text))
-      return &known;
+  for (const std::string& name : {qualified(type.text), type.text}) {
+    if (const auto known = named_.find(name); known != named_.end()) return known->second;
   }
   Node& node = nodes_.emplace_back(
       Node{schema.kind == Array ? "union" : type.text, "", schema["logicalType"].text});
@@ -197,6 +210,10 @@ const Node* AvroSchema::parse(const JsonTree& schema, std::string space) {
   if (node.type == "record" || node.type == "enum" || node.type == "fixed") {
     if (schema["namespace"].kind == String) space = schema["namespace"].text;
     node.name = qualified(schema["name"].text);
+    if (schema["name"].text.empty() || node.name.size() > kLongestName)
+      fail(ErrorCode::InvalidInput, "An Avro {} needs a name of 1 to {} bytes", node.type,
+           kLongestName);
+    named_.try_emplace(node.name, &node);
     space =
         node.name.substr(0, node.name.find('.') == std::string::npos ? 0 : node.name.rfind('.'));
     for (const JsonTree& symbol : schema["symbols"].items) node.names.push_back(symbol.text);
@@ -215,12 +232,7 @@ const Node* AvroSchema::parse(const JsonTree& schema, std::string space) {
 }
 
 std::string AvroSchema::to_json(std::string_view bytes, const DataType& target) const {
-  std::string json;
-  JsonWriter out(json);
-  Decoder decoder(bytes);
-  decoder.value(out, *root_, target, 0);
-  if (!decoder.at_end()) malformed("bytes are left over");
-  return json;
+  return Decoder(bytes).whole_value(*root_, target);
 }
 
 uint64_t AvroSchema::fingerprint() const {

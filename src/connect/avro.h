@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -39,6 +40,7 @@ class AvroSchema {
   const Node* parse(const JsonTree& schema, std::string space);
 
   std::deque<Node> nodes_;
+  std::map<std::string, const Node*> named_;
   const Node* root_;
 };
 

@@ -9,6 +9,7 @@
 
 #include "base/fail.h"
 #include "base/json.h"
+#include "base/limits.h"
 #include "base/text.h"
 
 namespace deltaic {
@@ -17,6 +18,45 @@ namespace {
 using enum JsonTree::Kind;
 
 constexpr size_t kLongestExpression = 2000;
+constexpr int kDeepestExpression = 100;
+
+/// What one evaluation may build. A short expression can double a value again and again.
+class Budget {
+ public:
+  static void start(const JsonTree& message) { current() = Budget{&message}; }
+
+  static JsonTree charge(JsonTree value) {
+    Budget& budget = current();
+    budget.spent += bytes_of(value, 0);
+    // Measured only now, since few evaluations get so far.
+    if (budget.spent > budget.allowed && budget.message != nullptr)
+      budget.allowed += kMostGrowth * bytes_of(*std::exchange(budget.message, nullptr), 0);
+    if (budget.spent > budget.allowed)
+      fail(ErrorCode::InvalidInput, "The transform builds over {} times the message", kMostGrowth);
+    return value;
+  }
+
+  static constexpr size_t kMostGrowth = 100;
+
+  const JsonTree* message = nullptr;
+  size_t spent = 0;
+  size_t allowed = 4 * kMegabyte;
+
+ private:
+  static Budget& current() {
+    thread_local Budget budget;
+    return budget;
+  }
+
+  static size_t bytes_of(const JsonTree& value, int depth) {
+    if (depth > kDeepestRecord + kDeepestExpression)
+      fail(ErrorCode::InvalidInput, "The transform's result nests too deep");
+    size_t bytes = sizeof(value) + value.text.size();
+    for (const std::string& key : value.keys) bytes += key.size();
+    for (const JsonTree& item : value.items) bytes += bytes_of(item, depth + 1);
+    return bytes;
+  }
+};
 
 /// How tightly an operator holds what is on its left.
 enum Power : uint8_t {
@@ -44,6 +84,10 @@ JsonQuery then(JsonQuery first, JsonQuery second) {
   return [first = std::move(first), second = std::move(second)](const JsonTree& value) {
     return second(first(value));
   };
+}
+
+JsonQuery metered(JsonQuery query) {
+  return [query = std::move(query)](const JsonTree& value) { return Budget::charge(query(value)); };
 }
 
 JsonTree flattened(const JsonTree& value) {
@@ -87,7 +131,10 @@ class Compiler {
       fail(ErrorCode::InvalidArgument, "A transform has at most {} characters", kLongestExpression);
     JsonQuery query = expression(kNone);
     if (!rest_.empty()) expected("the end");
-    return query;
+    return [query = std::move(query)](const JsonTree& message) {
+      Budget::start(message);
+      return query(message);
+    };
   }
 
  private:
@@ -160,8 +207,11 @@ class Compiler {
   }
 
   JsonQuery expression(Power least) {
+    if (++depth_ > kDeepestExpression)
+      fail(ErrorCode::InvalidArgument, "A transform nests at most {} levels", kDeepestExpression);
     JsonQuery left = operand();
     while (next_power() > least) left = continued(std::move(left));
+    --depth_;
     return left;
   }
 
@@ -169,9 +219,9 @@ class Compiler {
     if (rest_.starts_with('`') || rest_.starts_with('\'')) {
       const JsonTree literal =
           rest_[0] == '`' ? JsonTree::parse(unquoted()) : JsonTree{String, unquoted()};
-      return [literal](const JsonTree&) { return JsonTree(literal); };
+      return [literal](const JsonTree&) { return Budget::charge(literal); };
     }
-    if (accept("@")) return identity;
+    if (accept("@")) return Budget::charge;
     if (accept("!"))
       return then(expression(kNot),
                   [](const JsonTree& value) { return JsonTree::of(!is_true(value)); });
@@ -188,14 +238,14 @@ class Compiler {
       return selects && accept("[") ? selection(Array) : continued(identity);
     }
     std::string word = name();
-    if (!accept("(")) return [word](const JsonTree& value) { return value[word]; };
+    if (!accept("(")) return [word](const JsonTree& value) { return Budget::charge(value[word]); };
     std::vector<JsonQuery> arguments;
     while (!accept(")")) {
       if (!arguments.empty()) expect(",");
       accept("&");
       arguments.push_back(expression(kNone));
     }
-    return call_jmespath_function(word, std::move(arguments));
+    return metered(call_jmespath_function(word, std::move(arguments)));
   }
 
   JsonQuery continued(JsonQuery left) {
@@ -272,13 +322,14 @@ class Compiler {
     return [kind, keys, parts](const JsonTree& value) {
       if (value.kind == Null) return JsonTree();
       JsonTree result{.kind = kind, .keys = keys};
-      for (const JsonQuery& part : parts) result.items.push_back(part(value));
+      for (const JsonQuery& part : parts) result.items.push_back(Budget::charge(part(value)));
       return result;
     };
   }
 
   std::string_view text_;
   std::string_view rest_;
+  int depth_ = 0;
 };
 
 }  // namespace

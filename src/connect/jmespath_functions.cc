@@ -12,6 +12,7 @@
 
 #include "base/calendar.h"
 #include "base/fail.h"
+#include "base/limits.h"
 #include "base/text.h"
 #include "connect/jmespath.h"
 
@@ -20,6 +21,8 @@ namespace {
 
 using enum JsonTree::Kind;
 using Values = std::vector<JsonTree>;
+
+constexpr size_t kLongestJoinMegabytes = 256;
 
 constexpr std::array kKindNames = {"null", "boolean", "number", "string", "array", "object"};
 
@@ -94,6 +97,8 @@ JsonTree substring(Values& arguments, const JsonQuery& /*by*/) {
 }
 
 JsonTree joined(Values& arguments, const JsonQuery& /*by*/) {
+  if (arguments[0].text.size() * arguments[1].items.size() > kLongestJoinMegabytes * kMegabyte)
+    fail(ErrorCode::InvalidInput, "The joined text is longer than {} MB", kLongestJoinMegabytes);
   std::vector<std::string> parts;
   for (const JsonTree& item : arguments[1].items) {
     if (item.kind != String) fail(ErrorCode::InvalidInput, "{} is not a string", item.json());
@@ -111,8 +116,13 @@ JsonTree reversed(Values& arguments, const JsonQuery& /*by*/) {
 
 JsonTree merged(Values& arguments, const JsonQuery& /*by*/) {
   JsonTree all{Object};
-  for (const JsonTree& object : arguments) {
-    for (size_t i = 0; i < object.keys.size(); ++i) all.member(object.keys[i]) = object.items[i];
+  std::map<std::string_view, size_t> places;
+  for (JsonTree& object : arguments) {
+    for (size_t i = 0; i < object.keys.size(); ++i) {
+      const auto [place, is_new] = places.try_emplace(object.keys[i], places.size());
+      if (is_new) all.keys.push_back(object.keys[i]);
+      (is_new ? all.items.emplace_back() : all.items[place->second]) = std::move(object.items[i]);
+    }
   }
   return all;
 }

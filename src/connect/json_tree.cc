@@ -4,22 +4,22 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <utility>
 
 #include "base/fail.h"
 #include "base/json.h"
 #include "base/json_parser.h"
+#include "base/limits.h"
 
 namespace deltaic {
 namespace {
 
 using enum JsonTree::Kind;
 
-constexpr int kMaxDepth = 64;
-
 JsonTree to_tree(json::value value, int depth) {
-  if (depth > kMaxDepth)
-    fail(ErrorCode::InvalidInput, "The JSON nests more than {} levels deep", kMaxDepth);
+  if (depth > kDeepestRecord)
+    fail(ErrorCode::InvalidInput, "The JSON nests more than {} levels deep", kDeepestRecord);
   JsonTree tree;
   switch (value.type().value()) {
     case json::json_type::object:
@@ -57,13 +57,20 @@ void write(JsonWriter& out, const JsonTree& tree) {
   }
 }
 
+/// Of equal keys, the first.
+std::map<std::string_view, const JsonTree*> by_key(const JsonTree& object) {
+  std::map<std::string_view, const JsonTree*> members;
+  for (size_t i = 0; i < object.keys.size(); ++i) members.emplace(object.keys[i], &object.items[i]);
+  return members;
+}
+
 }  // namespace
 
 JsonTree JsonTree::parse(std::string_view json) try {
   thread_local JsonParser parser;
   // In a list, a lone scalar is read like any other value.
   json::document document = parser.parse(fmt::format("[{}]", json));
-  JsonTree list = to_tree(document, 0);
+  JsonTree list = to_tree(document, -1);
   if (list.items.size() != 1 || !document.at_end())
     fail(ErrorCode::InvalidInput, "It is not one JSON value");
   return std::move(list.items[0]);
@@ -103,8 +110,9 @@ bool JsonTree::operator==(const JsonTree& other) const {
   if (kind == Number)
     return parse_number<long double>(text) == parse_number<long double>(other.text);
   if (kind != Object) return text == other.text && items == other.items;
-  return std::ranges::all_of(keys,
-                             [&](const std::string& key) { return (*this)[key] == other[key]; });
+  return std::ranges::equal(by_key(*this), by_key(other), [](const auto& left, const auto& right) {
+    return left.first == right.first && *left.second == *right.second;
+  });
 }
 
 }  // namespace deltaic

@@ -15,6 +15,7 @@
 
 #include "base/calendar.h"
 #include "base/fail.h"
+#include "base/limits.h"
 #include "base/text.h"
 #include "net/http.h"
 #include "storage/credentials.h"
@@ -126,6 +127,9 @@ Transforms::Transforms(const std::vector<std::string>& definitions, std::string 
     if (colon == std::string_view::npos)
       fail(ErrorCode::InvalidArgument, "A transform is 'PROPERTY: SOURCE', not '{}'", definition);
     const auto path = split(trim(definition.substr(0, colon)), '.');
+    if (path.size() > kDeepestRecord)
+      fail(ErrorCode::InvalidArgument, "A transform's property nests at most {} levels",
+           kDeepestRecord);
     Step& step = steps_.emplace_back(
         Step{{path.begin(), path.end()}, std::string(trim(definition.substr(colon + 1)))});
     if (std::ranges::count(kKafkaProperties, step.source) == 0)

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "base/fail.h"
+#include "base/limits.h"
 #include "base/text.h"
 #include "files/csv_rows.h"
 
@@ -88,6 +89,10 @@ CsvLayout find_csv_layout(const InputFile& file, const FileOptions& options) {
   if (first.end >= kSampleBytes || first.bad_quote) {
     fail_in(file, static_cast<int64_t>(first.start),
             "the first row has a misplaced quote, or is longer than 1 MB");
+  }
+  if (first.fields.size() > kMostColumns) {
+    fail_in(file, static_cast<int64_t>(first.start),
+            fmt::format("the first row has more than {} fields", kMostColumns));
   }
   const auto cells =
       split(sample.view().substr(first.start, first.end - first.start), best.delimiter);

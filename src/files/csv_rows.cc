@@ -1,5 +1,6 @@
 #include "files/csv_rows.h"
 
+#include "base/limits.h"
 #include "base/vectorize.h"
 
 #ifdef __SSE2__
@@ -80,7 +81,7 @@ bool CsvRows::next(Scratch<CsvField>& fields) {
   if (at_ >= end_) return false;
   row_ = at_;
   bad_quote_ = false;
-  for (bool more = true; more; more = *at_++ == delimiter_) {
+  for (size_t room = kMostColumns + 1; room > 0; room = *at_++ == delimiter_ ? room - 1 : 0) {
     if (*at_ == '"') {
       fields.push_back(quoted_field());
     } else {

@@ -28,7 +28,8 @@ class CsvRows {
  public:
   CsvRows(TextBlock& block, char delimiter, size_t start = 0);
 
-  /// Appends the next row's fields, or returns false at the end.
+  /// Appends the next row's fields, or returns false at the end. It stops at the first field
+  /// past `kMostColumns`.
   bool next(Scratch<CsvField>& fields);
 
   /// Where the last row starts and ends in the block.

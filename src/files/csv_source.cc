@@ -3,6 +3,7 @@
 #include <map>
 
 #include "base/fail.h"
+#include "base/limits.h"
 #include "base/text.h"
 #include "data/convert.h"
 #include "files/csv_layout.h"
@@ -20,8 +21,9 @@ class CsvSource final : public Source, public std::enable_shared_from_this<CsvSo
  public:
   CsvSource(std::vector<InputFile> files, const FileOptions& options, const Settings& settings)
       : files_(std::move(files)), settings_(settings) {
+    std::map<std::string, size_t> by_folded_name;
     for (const InputFile& file : files_)
-      add_columns(file, layouts_.emplace_back(find_csv_layout(file, options)));
+      add_columns(file, layouts_.emplace_back(find_csv_layout(file, options)), by_folded_name);
     std::vector<TypeGuess> guesses = guess_types(options);
     // A delimiter at the end of each line makes no column.
     if (options.header && schema_.size() > 1 &&
@@ -47,7 +49,9 @@ class CsvSource final : public Source, public std::enable_shared_from_this<CsvSo
 
   [[nodiscard]] ScanTasks scan(const ScanRequest& request) const override {
     const auto output = to_arrow(select_fields(schema_, request.columns), request.layout);
-    return block_tasks(blocks(), [self = shared_from_this(), request, output](TextBlock& block) {
+    return block_tasks(blocks(), [self = shared_from_this(), request, output](
+                                     TextBlock& block, std::string_view& rest) {
+      rest = {};
       return self->parse(block, request, output);
     });
   }
@@ -60,10 +64,12 @@ class CsvSource final : public Source, public std::enable_shared_from_this<CsvSo
     size_t width;
   };
 
-  void add_columns(const InputFile& file, const CsvLayout& layout) {
+  void add_columns(const InputFile& file, const CsvLayout& layout,
+                   std::map<std::string, size_t>& by_folded_name) {
     std::map<size_t, size_t>& positions = positions_.emplace_back();
     for (const std::string& name : layout.names) {
-      const size_t column = find_field(schema_, name).value_or(schema_.size());
+      const size_t column =
+          by_folded_name.try_emplace(fold_case(name), schema_.size()).first->second;
       if (column == schema_.size()) schema_.push_back({name});
       if (!positions.try_emplace(column, positions.size()).second) {
         fail_in(file, layout.data_offset - 2,
@@ -95,6 +101,9 @@ class CsvSource final : public Source, public std::enable_shared_from_this<CsvSo
       if (reader.has_bad_quote())
         fail_in(files_[block.file], offset,
                 "a quote is not closed, or text follows a closing quote");
+      if (row.size() > kMostColumns)
+        fail_in(files_[block.file], offset,
+                fmt::format("the row has more than {} fields", kMostColumns));
       if (row.size() == 1 ? row[0].data() == nullptr || (width > 1 && trim(row[0]).empty())
                           : std::ranges::all_of(row, &CsvField::empty)) {
         empty_rows += row.size() > 1 ? 1 : 0;

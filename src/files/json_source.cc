@@ -5,6 +5,8 @@
 
 #include "base/fail.h"
 #include "base/json_parser.h"
+#include "base/limits.h"
+#include "base/lines.h"
 #include "data/convert.h"
 #include "files/sources.h"
 #include "files/text_blocks.h"
@@ -15,8 +17,26 @@ namespace {
 
 using json::json_type;
 
-constexpr int kMaxDepth = 64;
 constexpr size_t kMaxKeys = 10'000;
+
+/// A key that a row lacks takes memory all the same.
+constexpr size_t kMostCellsInBatch = 4 << 20;
+
+size_t count_fields(const Schema& schema) {
+  size_t count = schema.size();
+  for (const Field& field : schema) count += count_fields(field.type.children);
+  return count;
+}
+
+std::string_view first_lines(std::string_view text, size_t count) {
+  if (text.size() <= count) return text;
+  size_t size = 0;
+  for (const std::string_view line : Lines(text)) {
+    size += line.size() + 1;
+    if (--count == 0) break;
+  }
+  return text.substr(0, size);
+}
 
 TypeGuess settled(TypeGuess guess) {
   guess.settle(false, false);
@@ -46,8 +66,8 @@ struct Shape {
 
   void add(json::value value, int depth) {
     const json_type seen = value.type();
-    if (depth > kMaxDepth)
-      fail(ErrorCode::InvalidInput, "the value nests more than {} levels deep", kMaxDepth);
+    if (depth > kDeepestRecord)
+      fail(ErrorCode::InvalidInput, "the value nests more than {} levels deep", kDeepestRecord);
     note(seen);
     if (seen == json_type::number) number.add(json_text(value), false);
     if (seen == json_type::array) {
@@ -126,7 +146,7 @@ void append_value(json::value value, const DataType& type, arrow::ArrayBuilder& 
 void for_each_object(std::string_view lines, const std::function<void(json::value)>& visit,
                      const std::function<void(int64_t, std::string_view)>& on_error) {
   JsonParser parser;
-  for (const std::string_view line : split(lines, '\n')) {
+  for (const std::string_view line : Lines(lines)) {
     if (trim(line).empty()) continue;
     try {
       json::document document = parser.parse(line);
@@ -190,12 +210,16 @@ class JsonSource final : public Source {
   [[nodiscard]] int64_t estimated_rows() const override { return rows_; }
 
   [[nodiscard]] ScanTasks scan(const ScanRequest& request) const override {
-    return block_tasks(blocks(), [files = files_, fields = select_fields(schema_, request.columns),
-                                  layout = request.layout](TextBlock& block) {
-      return parse_rows(block.view(), fields, layout,
-                        [&](int64_t offset, std::string_view problem) {
-                          fail_in(files[block.file], block.offset + offset, problem);
-                        });
+    const Schema fields = select_fields(schema_, request.columns);
+    const size_t rows = (kMostCellsInBatch / (count_fields(fields) + 1)) + 1;
+    return block_tasks(blocks(), [files = files_, fields, rows, layout = request.layout](
+                                     TextBlock& block, std::string_view& rest) {
+      const int64_t start = block.offset + (rest.data() - block.text.data());
+      const std::string_view lines = first_lines(rest, rows);
+      rest.remove_prefix(lines.size());
+      return parse_rows(lines, fields, layout, [&](int64_t offset, std::string_view problem) {
+        fail_in(files[block.file], start + offset, problem);
+      });
     });
   }
 

@@ -9,6 +9,8 @@
 #include <map>
 
 #include "base/fail.h"
+#include "base/limits.h"
+#include "base/lines.h"
 #include "base/text.h"
 
 namespace deltaic {
@@ -97,7 +99,10 @@ std::shared_ptr<TextBlock> TextBlocks::next() {
     stored_ = open.stored;
     stream_ = open.stream;
   }
-  while (read_more(file, *stream_, std::max(block_bytes_, block->text.size()), block->text)) {
+  const auto next_step = [&](size_t size) {
+    return std::min(std::max(block_bytes_, size), (kLongestRowMegabytes * kMegabyte) - size);
+  };
+  while (read_more(file, *stream_, next_step(block->text.size()), block->text)) {
     if (const size_t end = rows_end_(file_, block->view()); end > 0) {
       unfinished_row_ = block->view().substr(end);
       block->text.resize(end);
@@ -107,7 +112,7 @@ std::shared_ptr<TextBlock> TextBlocks::next() {
       progress_ = (static_cast<double>(file_) + share) / static_cast<double>(files_.size());
       return block;
     }
-    if (block->text.size() >= kLongestRowMegabytes << 20U) {
+    if (block->text.size() >= kLongestRowMegabytes * kMegabyte) {
       fail_in(file, offset_,
               fmt::format("the row is longer than {} MB. A quote may be left open",
                           kLongestRowMegabytes));
@@ -120,13 +125,14 @@ std::shared_ptr<TextBlock> TextBlocks::next() {
   return block;
 }
 
-ScanTasks block_tasks(const std::shared_ptr<TextBlocks>& blocks,
-                      const std::function<Batch(TextBlock&)>& parse) {
+ScanTasks block_tasks(const std::shared_ptr<TextBlocks>& blocks, const ParseRows& parse) {
   const auto next = [blocks, parse]() -> BatchIterator {
     auto block = blocks->next();
     if (!block) return {};
-    return [block, parse]() mutable {
-      return block ? parse(*std::exchange(block, nullptr)) : nullptr;
+    return [block, parse, rest = block->view()]() mutable {
+      Batch batch = block ? parse(*block, rest) : nullptr;
+      if (rest.empty()) block = nullptr;
+      return batch;
     };
   };
   return {next, [blocks] { return blocks->progress(); }};
@@ -185,7 +191,7 @@ void require_utf8(const InputFile& file, const TextBlock& block) {
     return is_valid_utf8(bytes) && bytes.find('\0') == std::string_view::npos;
   };
   if (is_text(block.view())) return;
-  for (const std::string_view line : split(block.view(), '\n')) {
+  for (const std::string_view line : Lines(block.view())) {
     if (!is_text(line))
       fail_in(file, block.offset + (line.begin() - block.text.data()),
               fmt::format("the text is not {}. Name its encoding with --encoding, such as "

@@ -52,9 +52,11 @@ class TextBlocks {
 void visit_blocks(const std::shared_ptr<TextBlocks>& blocks,
                   const std::function<void(TextBlock&)>& visit, const Settings& settings);
 
+/// Makes a batch of some of the `rest` of a block's text, and removes that from it.
+using ParseRows = std::function<Batch(TextBlock& block, std::string_view& rest)>;
+
 /// A task for each block.
-ScanTasks block_tasks(const std::shared_ptr<TextBlocks>& blocks,
-                      const std::function<Batch(TextBlock&)>& parse);
+ScanTasks block_tasks(const std::shared_ptr<TextBlocks>& blocks, const ParseRows& parse);
 
 /// The first bytes of a file's text, followed by `kSlack`.
 TextBlock read_start(const InputFile& file, size_t bytes);

@@ -13,6 +13,7 @@
 #include <numeric>
 
 #include "base/fail.h"
+#include "base/limits.h"
 #include "base/text.h"
 #include "format/flat_reader.h"
 #include "storage/remote_file.h"
@@ -25,6 +26,9 @@ using parquet::arrow::SchemaField;
 constexpr int64_t kSmallFileBytes = 64 << 10;
 constexpr int64_t kReadAheadBytes = 1 << 20;
 constexpr int64_t kArrowBatchRows = 16 << 10;
+
+/// An array or a map takes two of Parquet's levels.
+constexpr int kDeepestStoredSchema = (2 * kDeepestSchema) + 1;
 
 /// Serves selections from the batches of Arrow's own reader.
 class GeneralReader final : public ColumnReader {
@@ -124,6 +128,7 @@ ParquetFile::ParquetFile(std::string name, std::shared_ptr<arrow::io::RandomAcce
     parquet::ReaderProperties properties(memory_pool());
     properties.enable_buffered_stream();
     properties.set_buffer_size(kReadAheadBytes);
+    properties.set_schema_depth_limit(kDeepestStoredSchema);
     properties.set_page_checksum_verification(true);
     auto reader = parquet::ParquetFileReader::Open(file_, properties);
     if (const auto& embedded = reader->metadata()->key_value_metadata()) {

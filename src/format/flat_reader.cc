@@ -21,6 +21,9 @@ using Bytes = std::span<const uint8_t>;
 
 constexpr int32_t kDictionaryBuffer = 0;
 
+/// A page is decoded whole, and a few bytes of runs can hold all of a chunk's rows.
+constexpr int64_t kMostChunkRows = 1 << 26;
+
 /// The wanted rows that lie in one page: `count` from `first`, or `picked[i] + first`.
 struct PageRows {
   int64_t first;
@@ -101,9 +104,10 @@ void compact(std::span<View> views, arrow::BufferVector& buffers) {
 
 class FlatReader final : public ColumnReader {
  public:
-  FlatReader(PageSource pages, PlainDecoder decoder, ArrowType type, bool nullable,
+  FlatReader(PageSource pages, int64_t rows, PlainDecoder decoder, ArrowType type, bool nullable,
              bool keeps_dictionary)
       : pages_(std::move(pages)),
+        rows_(rows),
         decoder_(decoder),
         type_(std::move(type)),
         nullable_(nullable),
@@ -142,10 +146,12 @@ class FlatReader final : public ColumnReader {
     while (row >= page_end_) {
       const Page page = pages_.next();
       if (page.header.type == PageHeader::kDictionary) {
+        if (dictionary_page_) fail(ErrorCode::Corrupt, "a column has two dictionaries");
         dictionary_page_ = page;
       } else if (page.header.type == PageHeader::kData || page.header.type == PageHeader::kDataV2) {
         page_first_ = page_end_;
         page_end_ += page.header.value_count;
+        if (page_end_ > rows_) fail(ErrorCode::Corrupt, "a page has more rows than its column");
         if (row < page_end_) decode(page);
       }
     }
@@ -283,6 +289,7 @@ class FlatReader final : public ColumnReader {
   }
 
   PageSource pages_;
+  int64_t rows_;
   PlainDecoder decoder_;
   ArrowType type_;
   bool nullable_;
@@ -340,13 +347,14 @@ std::unique_ptr<ColumnReader> make_flat_reader(std::shared_ptr<arrow::io::Random
   }
   const auto decoder = PlainDecoder::make(column, *type);
   if (!decoder || column.max_repetition_level() > 0 || column.max_definition_level() > 1 ||
-      !std::ranges::all_of(chunk.encodings(), is_known)) {
+      chunk.num_values() > kMostChunkRows || !std::ranges::all_of(chunk.encodings(), is_known)) {
     return nullptr;
   }
   const bool keeps_dictionary =
       form.dictionary && arrow::is_binary_view_like(type->id()) && has_only_dictionary_pages(chunk);
-  return std::make_unique<FlatReader>(PageSource(std::move(file), chunk), *decoder, std::move(type),
-                                      column.max_definition_level() == 1, keeps_dictionary);
+  return std::make_unique<FlatReader>(PageSource(std::move(file), chunk), chunk.num_values(),
+                                      *decoder, std::move(type), column.max_definition_level() == 1,
+                                      keeps_dictionary);
 }
 
 }  // namespace deltaic

@@ -12,6 +12,20 @@ namespace {
 
 constexpr int64_t kUsualHeaderBytes = 512;
 
+/// The most that one stored byte can stand for, so that a false size claims no memory.
+int64_t greatest_ratio(arrow::Compression::type codec) {
+  switch (codec) {
+    case arrow::Compression::SNAPPY:
+      return 32;
+    case arrow::Compression::ZSTD:
+      return 1 << 16;
+    case arrow::Compression::BROTLI:
+      return 1 << 22;
+    default:
+      return 1 << 11;
+  }
+}
+
 /// Stored bytes on their way to a decompressor. One for each thread stays in its cache.
 Scratch<uint8_t>& staging() {
   thread_local Scratch<uint8_t> bytes;
@@ -59,6 +73,8 @@ BufferPtr PageSource::load(const Page& page) {
   const PageHeader& header = page.header;
   const bool compressed = codec_ && header.is_compressed;
   const int64_t size = compressed ? header.uncompressed_size : header.compressed_size;
+  if (compressed && size > header.compressed_size * greatest_ratio(codec_->compression_type()))
+    fail(ErrorCode::Corrupt, "a page claims a size that its bytes cannot hold");
   const BufferPtr body = allocate(size + static_cast<int64_t>(kSlack));
   uint8_t* out = body->mutable_data();
   uint8_t* stored = compressed ? staging().resize(header.compressed_size) : out;

@@ -3,6 +3,8 @@
 #include "base/fail.h"
 #include "base/json.h"
 #include "base/json_parser.h"
+#include "base/limits.h"
+#include "base/lines.h"
 
 namespace deltaic {
 
@@ -18,6 +20,14 @@ inline constexpr auto kMembers<Checksum> = std::tuple{
 };
 
 namespace {
+
+constexpr size_t kLongestActionMegabytes = 128;
+
+void require_bearable_action(size_t bytes) {
+  if (bytes > kLongestActionMegabytes * kMegabyte)
+    fail(ErrorCode::Unsupported, "An action of the log is longer than {} MB",
+         kLongestActionMegabytes);
+}
 
 template <class T>
 void read(json::value value, T& out);
@@ -130,8 +140,9 @@ Actions parse_actions(std::string_view text, std::string_view file) {
   JsonParser parser;
   size_t number = 0;
   try {
-    for (const std::string_view line : split(text, '\n')) {
+    for (const std::string_view line : Lines(text)) {
       ++number;
+      require_bearable_action(line.size());
       if (!trim(line).empty()) read_line(parser.parse(line), actions);
     }
   } catch (const std::bad_alloc&) {
@@ -146,11 +157,14 @@ Actions parse_actions(std::string_view text, std::string_view file) {
 std::string serialize_actions(const Actions& actions) {
   std::string text;
   if (actions.commit_info) text = fmt::format("{{\"commitInfo\":{}}}\n", *actions.commit_info);
+  require_bearable_action(text.size());
   for_each_member<Actions>([&](const auto& member, size_t) {
     for (const auto& action : actions.*member.pointer) {
+      const size_t start = text.size();
       JsonWriter line(text);
       write(line.begin_object().key(member.name), action);
       text += "}\n";
+      require_bearable_action(text.size() - start);
     }
   });
   // An entry that is not UTF-8 would make the table unreadable.

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "base/fail.h"
+#include "base/limits.h"
 #include "base/text.h"
 #include "protocol/paths.h"
 
@@ -14,6 +15,9 @@ namespace {
 
 constexpr uint32_t kPortableMagic = 1681511377;
 constexpr size_t kEncodedUuidLength = 20;
+
+/// Enough for any choice among two billion rows.
+constexpr size_t kLargestVectorMegabytes = 256;
 constexpr std::string_view kZ85 =
     "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ.-:+=^!/*?&<>()[]{}@%$#";
 
@@ -63,6 +67,10 @@ std::string payload_of(const DeletionVector& vector, std::string_view stored) {
 
 std::optional<VectorLocation> locate(const DeletionVector& vector) {
   if (vector.storage_type == "i") return std::nullopt;
+  if (vector.size_in_bytes < 0 || vector.offset.value_or(0) < 0)
+    fail(ErrorCode::Corrupt, "A deletion vector in the log has a negative size or offset");
+  if (std::cmp_greater(vector.size_in_bytes, kLargestVectorMegabytes * kMegabyte))
+    fail(ErrorCode::Unsupported, "A deletion vector is larger than {} MB", kLargestVectorMegabytes);
   // Without an offset the vector follows the file's version byte.
   VectorLocation location{{}, vector.offset.value_or(1), int64_t{vector.size_in_bytes} + 8};
   const std::string_view name = vector.path_or_inline;

@@ -7,12 +7,11 @@
 #include "base/fail.h"
 #include "base/json.h"
 #include "base/json_parser.h"
+#include "base/limits.h"
 #include "base/number.h"
 
 namespace deltaic {
 namespace {
-
-constexpr int kMaxNesting = 100;
 
 struct TypeName {
   TypeId id;
@@ -37,14 +36,16 @@ constexpr auto kTypeNames = std::to_array<TypeName>({
     {TypeId::Variant, "variant", "variant"},
 });
 
-DataType read_type(json::value value, int depth);
+DataType read_type(json::value value, int depth, size_t& columns);
 
-Field read_field(json::object object, int depth) {
+Field read_field(json::object object, int depth, size_t& columns) {
+  if (++columns > kMostColumns)
+    fail(ErrorCode::Unsupported, "The schema has more than {} columns and fields", kMostColumns);
   Field field;
   for (auto member : object) {
     const std::string_view key = member.unescaped_key();
     if (key == "name") field.name = member.value().get_string().value();
-    if (key == "type") field.type = read_type(member.value(), depth);
+    if (key == "type") field.type = read_type(member.value(), depth, columns);
     if (key == "nullable") field.nullable = member.value().get_bool();
     if (key == "metadata") {
       field.metadata = parse_json_object(json_text(member.value())).value_or(JsonMembers());
@@ -53,9 +54,9 @@ Field read_field(json::object object, int depth) {
   return field;
 }
 
-DataType read_type(json::value value, int depth) {
-  if (++depth > kMaxNesting) {
-    fail(ErrorCode::Unsupported, "The schema nests more than {} levels deep", kMaxNesting);
+DataType read_type(json::value value, int depth, size_t& columns) {
+  if (depth++ > kDeepestSchema) {
+    fail(ErrorCode::Unsupported, "The schema nests more than {} levels deep", kDeepestSchema);
   }
   if (value.type() == json::json_type::string) {
     const std::string_view name = value.get_string();
@@ -72,11 +73,12 @@ DataType read_type(json::value value, int depth) {
     if (key == "type") {
       kind = member.value().get_string().value();
     } else if (key == "fields") {
-      for (auto field : member.value().get_array()) fields.push_back(read_field(field, depth));
+      for (auto field : member.value().get_array())
+        fields.push_back(read_field(field, depth, columns));
     } else if (key == "keyType") {
-      key_type = read_type(member.value(), depth);
+      key_type = read_type(member.value(), depth, columns);
     } else if (key == "elementType" || key == "valueType" || key == "sqlType") {
-      item_type = read_type(member.value(), depth);
+      item_type = read_type(member.value(), depth, columns);
     } else if (key == "containsNull" || key == "valueContainsNull") {
       item_nullable = member.value().get_bool();
     }
@@ -171,7 +173,8 @@ std::optional<DataType> primitive_type(std::string_view name) {
 Schema schema_from_json(std::string_view json) try {
   JsonParser parser;
   json::document document = parser.parse(json);
-  DataType type = read_type(document, 0);
+  size_t columns = 0;
+  DataType type = read_type(document, 0, columns);
   if (type.id != TypeId::Struct) fail(ErrorCode::Corrupt, "The schema is not a struct");
   return std::move(type.children);
 } catch (const simdjson::simdjson_error& error) {

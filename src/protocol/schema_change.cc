@@ -1,6 +1,7 @@
 #include "protocol/schema_change.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "base/fail.h"
@@ -115,14 +116,13 @@ void require_same_fields(const Schema& table, const Schema& incoming) {
 }
 
 void require_distinct_names(const Schema& schema) {
+  std::map<std::string, const Field*> by_folded_name;
   for (auto field = schema.begin(); field != schema.end(); ++field) {
     if (field->name.empty()) {
       fail(ErrorCode::SchemaMismatch, "Column {} has no name", field - schema.begin() + 1);
     }
-    const auto twin = std::find_if(schema.begin(), field, [&](const Field& other) {
-      return equals_ignoring_case(other.name, field->name);
-    });
-    if (twin != field) {
+    const Field* twin = by_folded_name.try_emplace(fold_case(field->name), &*field).first->second;
+    if (twin != &*field) {
       fail(ErrorCode::SchemaMismatch,
            "The columns '{}' and '{}' clash: Delta ignores case in names", twin->name, field->name);
     }

@@ -12,6 +12,7 @@
 #include "base/fail.h"
 #include "base/json.h"
 #include "base/json_parser.h"
+#include "base/limits.h"
 #include "protocol/schema.h"
 #include "protocol/variant_encoding.h"
 
@@ -21,6 +22,9 @@ namespace {
 using namespace variant;
 
 constexpr int kDeepestJson = 500;
+
+/// A name is stored once, however often the text repeats it.
+constexpr size_t kLongestJsonMegabytes = 256;
 
 template <class T>
 std::string encode_number(Primitive kind, T value, size_t bytes, std::string prefix = {}) {
@@ -151,7 +155,8 @@ Scalar decode_scalar(std::string_view bytes) {
   }
 }
 
-void write_json(JsonWriter& out, const Names& names, std::string_view bytes, int depth) {
+void write_json(JsonWriter& out, const std::string& written, const Names& names,
+                std::string_view bytes, int depth) {
   if (depth > kDeepestJson) reject("it nests too deeply");
   if (const Basic basic = basic_type(bytes); basic >= kObject) {
     const Container items(first_value(bytes));
@@ -163,7 +168,10 @@ void write_json(JsonWriter& out, const Names& names, std::string_view bytes, int
       total += item.size();
       if (total > bytes.size()) reject("its items overlap");
       if (basic == kObject) out.key(names.name_of(items.id(i)));
-      write_json(out, names, item, depth + 1);
+      write_json(out, written, names, item, depth + 1);
+      if (written.size() > kLongestJsonMegabytes * kMegabyte)
+        fail(ErrorCode::Unsupported, "A variant's JSON is longer than {} MB",
+             kLongestJsonMegabytes);
     }
     basic == kObject ? out.end_object() : out.end_array();
     return;
@@ -202,7 +210,7 @@ std::pair<std::string, std::string> variant_from_json(std::string_view text) {
 std::string variant_to_json(VariantView variant) {
   std::string text;
   JsonWriter out(text);
-  write_json(out, Names(variant.metadata), variant.value, 0);
+  write_json(out, text, Names(variant.metadata), variant.value, 0);
   return text;
 }
 
