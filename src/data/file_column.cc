@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "data/convert.h"
+#include "format/legacy_calendar.h"
 #include "protocol/paths.h"
 
 namespace deltaic {
@@ -51,6 +52,8 @@ ArrayPtr FileColumn::read_stored(const RowSelection& rows, Layout layout) {
                                         {keeps_dictionary, layout == Layout::Compact});
   ArrayPtr values = reader_->read(rows);
   if (values->type_id() == arrow::Type::DICTIONARY) return values;
+  if (has_legacy_calendar(file_.parquet, *stored))
+    values = from_legacy_calendar(file_.parquet, *stored, values);
   return convert(values, field_, {file_.table.mapping, layout, file_.truncates_timestamps});
 }
 

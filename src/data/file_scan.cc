@@ -14,6 +14,7 @@
 #include "data/file_column.h"
 #include "data/key_set.h"
 #include "data/row_filter.h"
+#include "format/legacy_calendar.h"
 #include "format/row_group_filter.h"
 #include "protocol/paths.h"
 
@@ -74,7 +75,9 @@ class FileScan {
       column.keeps_dictionary = false;
       const auto* stored =
           column.stored != nullptr ? file_.find(table_.schema, path, table_.mapping) : nullptr;
-      filter_columns_.push_back({path, &field_at(table_.schema, path).type, stored,
+      const bool has_bounds = stored != nullptr && !has_legacy_calendar(file_, *stored);
+      filter_columns_.push_back({path, &field_at(table_.schema, path).type,
+                                 has_bounds ? stored : nullptr,
                                  stored != nullptr ? Bounds() : Bounds::exactly(column.constant)});
     }
 

@@ -6,6 +6,7 @@
 
 #include <limits>
 
+#include "format/legacy_calendar.h"
 #include "format/row_group_filter.h"
 
 namespace deltaic {
@@ -13,7 +14,8 @@ namespace deltaic {
 std::optional<ColumnStatistics> chunk_statistics(const ParquetFile& file, int row_group,
                                                  const parquet::arrow::SchemaField& stored,
                                                  const DataType& type) {
-  if (!stored.is_leaf() || !is_scalar(type.id)) return std::nullopt;
+  if (!stored.is_leaf() || !is_scalar(type.id) || has_legacy_calendar(file, stored))
+    return std::nullopt;
   const auto group = file.metadata().RowGroup(row_group);
   const auto chunk = group->ColumnChunk(stored.column_index);
   const auto encoded = chunk->encoded_statistics();
