@@ -86,4 +86,6 @@ include(cmake/Install.cmake)
 
 if(DELTAIC_TESTS)
   add_subdirectory(tests)
+  add_executable(deltaic_features EXCLUDE_FROM_ALL bench/features.cc)
+  target_link_libraries(deltaic_features PRIVATE deltaic deltaic_internal)
 endif()

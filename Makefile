@@ -5,16 +5,16 @@ BUILD := $(CURDIR)/build
 VENV := $(BUILD)/venv
 CMAKE_FLAGS ?=
 PYTEST_FLAGS ?=
-CXX_FILES = $(shell find include src tests examples -name '*.cc' -o -name '*.h')
+CXX_FILES = $(shell find include src tests examples bench -name '*.cc' -o -name '*.h')
 # What the tests of other systems need, each a part of tools/provision.py.
-PEERS := $(patsubst %,$(BUILD)/%/done,spark java_servers servers trino presto languages)
+PEERS := $(patsubst %,$(BUILD)/%/done,spark sharing_client java_servers servers trino presto languages)
 
 export PATH := $(BUILD)/install/bin:$(VENV)/bin:$(PATH)
 export PYTHONPATH := $(BUILD)/install/python
 # The builds that recipes start choose their own number of jobs.
 unexport MAKEFLAGS
 
-.PHONY: build environment downloads demo test integration stores packaging bench bench-remote bench-connectors bench-spark lint format clean
+.PHONY: build environment downloads demo test integration stores packaging bench lint format clean
 
 build: $(VENV)/done
 	cmake -S . -B $(BUILD)/dev -G Ninja -DDELTAIC_DEPS_DIR=$(BUILD)/deps -DDELTAIC_PYTHON=ON \
@@ -46,16 +46,17 @@ packaging: build
 bench: build
 	python -m bench $(BENCH_FLAGS)
 
-bench-remote bench-connectors: build $(BUILD)/servers/done $(BUILD)/java_servers/done
+bench-remote bench-connectors: $(BUILD)/servers/done $(BUILD)/java_servers/done
+bench-spark bench-wide: $(BUILD)/spark/done
+bench-remote bench-connectors bench-spark bench-wide bench-tpch bench-sharing bench-scale: build
+	cmake --build $(BUILD)/dev --target deltaic_features
 	PYTHONPATH=$(PYTHONPATH):tests python -m $(subst -,.,$@) $(BENCH_FLAGS)
-
-bench-spark: build $(BUILD)/spark/done
-	PYTHONPATH=$(PYTHONPATH):tests python -m bench.spark $(BENCH_FLAGS)
 
 lint: build $(BUILD)/lint/done
 	@$(BUILD)/lint/bin/clang-format --dry-run --Werror $(CXX_FILES)
 	ruff check && ruff format --check
 	mypy
+	python tools/layers.py
 	python tools/tidy.py $(BUILD)/lint/bin/clang-tidy $(BUILD)/dev
 
 format: $(BUILD)/lint/done

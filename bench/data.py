@@ -72,6 +72,17 @@ def orders(rows: int, first_id: int = 0, seed: int = 1) -> pa.Table:
     )
 
 
+def made(path: Path, make: Callable[[Path], object]) -> Path:
+    """The path, which `make` fills if it does not exist. An interrupted run leaves nothing there."""
+    if not path.exists():
+        draft = path.parent / "draft"
+        shutil.rmtree(draft, ignore_errors=True)
+        draft.mkdir(parents=True)
+        make(draft / path.name)
+        (draft / path.name).rename(path)
+    return path
+
+
 class Inputs:
     """Each input is made at first use, and kept for later runs."""
 
@@ -80,14 +91,7 @@ class Inputs:
         self.rows = rows
 
     def _made(self, name: str, make: Callable[[Path], object]) -> Path:
-        path = self.folder / name
-        if not path.exists():
-            draft = self.folder / "draft"
-            shutil.rmtree(draft, ignore_errors=True)
-            draft.mkdir(parents=True)
-            make(draft / name)
-            (draft / name).rename(path)
-        return path
+        return made(self.folder / name, make)
 
     def frame(self) -> pa.Table:
         def make(path: Path) -> None:

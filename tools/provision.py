@@ -31,9 +31,11 @@ LIBRARIES = [
     "libedit 3.1.*",
     "pugixml 1.15.*",
     "cpp-httplib 0.43.*",
+    "yaml-cpp 0.8.*",
 ]
 PYSPARK = "pyspark==4.1.2"
 DELTA_SPARK = "io.delta:delta-spark_4.1_2.13:4.4.1"
+SHARING_CLIENT = "delta-sharing==1.4.2"
 AZURITE = "azurite@3.35"
 FAKE_GCS = "github.com/fsouza/fake-gcs-server@v1.56.1"
 HADOOP_CLIENT = [f"org.apache.hadoop:hadoop-client-{part}:3.4.2" for part in ("api", "runtime")]
@@ -88,6 +90,20 @@ def pip_download(requirement: str, folder: Path, *options: str) -> Path:
     return next(folder.iterdir())
 
 
+def pip_install(requirement: str, folder: Path) -> None:
+    command = [
+        sys.executable,
+        "-m",
+        "pip",
+        "install",
+        "--quiet",
+        "--upgrade",
+        "--no-compile",
+        "--no-warn-conflicts",
+    ]
+    subprocess.run([*command, "--target", str(folder), requirement], check=True)
+
+
 def extract(archive: Path, members: dict[str, Path]) -> None:
     """Copy the archive's members whose names end with a key to that key's path."""
     with tarfile.open(archive) as tar:
@@ -140,8 +156,12 @@ def arrow(prefix: Path, scratch: Path) -> None:
     hide_c_symbols(prefix / "lib/libdeltaic_parquet.so", scratch)
 
 
+def duckdb_source(scratch: Path) -> Path:
+    return pip_download(f"duckdb=={DUCKDB_VERSION}", scratch, "--no-binary", "duckdb")
+
+
 def duckdb_api(prefix: Path, scratch: Path) -> None:
-    archive = pip_download(f"duckdb=={DUCKDB_VERSION}", scratch, "--no-binary", "duckdb")
+    archive = duckdb_source(scratch)
     names = ["duckdb_v2.h", "duckdb_extension_v2.h", "duckdb_cpp.hpp", "duckdb_cpp.cpp"]
     members = {f"/{name}": prefix / "include" / name for name in names}
     members[f"duckdb-{DUCKDB_VERSION}/LICENSE"] = prefix / "licenses/duckdb/LICENSE"
@@ -209,9 +229,13 @@ def copy_jars(artifacts: list[str], folder: Path, scratch: Path, *options: str) 
 
 def spark(prefix: Path, scratch: Path) -> None:
     """Install PySpark in python/ and Delta Spark in jars/."""
-    install = [sys.executable, "-m", "pip", "install", "--quiet", "--upgrade"]
-    subprocess.run([*install, "--target", str(prefix / "python"), PYSPARK], check=True)
+    pip_install(PYSPARK, prefix / "python")
     copy_jars([DELTA_SPARK], prefix / "jars", scratch, "-DincludeGroupIds=io.delta,io.unitycatalog")
+
+
+def sharing_client(prefix: Path, _: Path) -> None:
+    """Apart from the other packages, since it needs an older pyarrow and pandas."""
+    pip_install(SHARING_CLIENT, prefix)
 
 
 def servers(prefix: Path, scratch: Path) -> None:
@@ -281,6 +305,7 @@ def main() -> None:
         adbc,
         lint_tools,
         spark,
+        sharing_client,
         servers,
         java_servers,
         trino,
