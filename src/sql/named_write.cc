@@ -37,12 +37,23 @@ WriteResult join_winner(Execution& run, const FullName& name, const std::shared_
   }
   return make_in_place(run, name, open_location(winner, settings), mode,
                        [&](const auto& store, const SnapshotPtr& base) {
-                         const TableSource rows(Snapshot::load(own, settings));
+                         const SnapshotPtr made = Snapshot::load(own, settings);
+                         WriteOptions options{.mode = mode};
+                         for (const auto& [id, transaction] : made->markers().transactions)
+                           options.commit.transactions.push_back(transaction);
+                         const TableSource rows(made);
                          return write(
                              store, base,
                              stream_source(rows, {.columns = all_columns(rows.schema())}, settings),
-                             {.mode = mode}, settings);
+                             options, settings);
                        });
+}
+
+/// The outcome of the write is settled, so a failure here must not change what is reported.
+void discard(const Catalog& catalog, const CatalogEntry& unpublished) try {
+  if (unpublished.managed) catalog.delete_files(unpublished.location);
+} catch (const Error&) {  // NOLINT(bugprone-empty-catch)
+  // No name refers to the files, so they only take space.
 }
 
 void require_same_place(const FullName& name, const Store& existing, const Store& asked,
@@ -140,11 +151,10 @@ WriteResult make_table(Execution& run, const Name& name, const std::optional<std
     });
     if (owner == entry.location) return made;
     const WriteResult joined = join_winner(run, full, store, owner, mode);
-    if (entry.managed) catalog.delete_files(entry.location);
+    discard(catalog, entry);
     return joined;
   } catch (const Error& error) {
-    if (entry.managed && error.code() != ErrorCode::CommitUnknown)
-      catalog.delete_files(entry.location);
+    if (error.code() != ErrorCode::CommitUnknown) discard(catalog, entry);
     throw;
   }
 }

@@ -248,20 +248,9 @@ class Client {
       return request.commits.size() == 1 &&
              names.try_emplace(request.table, request.commits.begin()->first).second;
     };
-    if (request_.table != kPathTable) return append_by_name(added, options);
     check(!plan_.old_handles.empty() && dice_.one_in(2)
               ? open().write(to_batch(added), options)
               : connection_.write(request_.table, to_batch(added), options));
-  }
-
-  /// A writer that loses the race to create a name gives up.
-  void append_by_name(const Rows& added, WriteOptions options) {
-    if (model_.names().contains(request_.table)) {
-      request_.edit_names = nullptr;
-      return check(open().write(to_batch(added), options));
-    }
-    options.mode = SaveMode::Error;
-    check(connection_.write(request_.table, to_batch(added), options));
   }
 
   void check(const WriteResult& result) {
