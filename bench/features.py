@@ -141,7 +141,7 @@ FEATURES = {
         "vacuum {path}",
     ),
     "history": Feature(
-        lambda delta, job: delta.DeltaTable(job.table).history(),
+        lambda delta, job: list(delta.DeltaTable(job.table).history()),
         "DESCRIBE HISTORY {table}",
         "history {path} --format arrow",
         gives_rows=True,

@@ -7,11 +7,21 @@
 #include <utility>
 
 #include "base/fail.h"
+#include "catalog/trust.h"
 #include "storage/remote_store.h"
 
 namespace deltaic {
 
+namespace {
+
 constexpr auto kVending = "get credentials from Unity Catalog";
+
+bool is_loopback(const std::string& host) {
+  const std::string name = host.ends_with(']') ? host : host.substr(0, host.rfind(':'));
+  return name == "localhost" || name == "127.0.0.1" || name == "[::1]";
+}
+
+}  // namespace
 
 std::optional<UnityClient> UnityClient::attach(const Settings& settings) {
   const StorageOptions options(Vendor::Unity, settings.storage);
@@ -53,6 +63,9 @@ std::vector<JsonValue> UnityClient::list(const std::string& kind, const Fields& 
 
 std::shared_ptr<Store> UnityClient::open(const std::string& location,
                                          const std::string& path) const {
+  // A server on this machine may keep its tables on this machine's disk.
+  if (is_remote_url(location) || !is_loopback(parse_url(base_).host))
+    require_trusted(location, base_, settings_);
   if (!is_remote_url(location) || !vends_) return open_store(location, settings_);
   const auto fetch = [client = *this, location, path] {
     return path.empty() ? client.path_credential(location) : client.table_credential(path);

@@ -10,6 +10,7 @@
 #include "engine/collations.h"
 #include "engine/duckdb_functions.h"
 #include "engine/duckdb_loader.h"
+#include "engine/join_links.h"
 #include "engine/translator.h"
 
 namespace deltaic {
@@ -119,6 +120,8 @@ class RunningQuery {
     const std::string sql = translate(with_codes);
     if (with_codes.uses_codes()) sql_without_codes_ = translate(without_codes);
     state_.estimates_rows = state_.sources.size() > 1;
+    state_.scans_own_filters = is_single_scan(query, state_);
+    state_.keys.reset(find_join_links(query, state_), state_.settings);
     execute(with_codes.uses_codes() && with_codes.has_set_operation() ? sql_without_codes_ : sql);
   } catch (const duck::Exception& error) {
     state_.rethrow_own_failure();
@@ -129,6 +132,7 @@ class RunningQuery {
     Translator translator(query, dialect, resolve, state_, false);
     const std::string sql = translate(translator);
     state_.estimates_rows = true;
+    state_.scans_own_filters = is_single_scan(query, state_);
     execute("EXPLAIN " + sql);
     const Batch plan = step(false);
     std::string text;

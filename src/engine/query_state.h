@@ -51,7 +51,6 @@ class QueryState {
   /// does for windows and CTEs.
   bool scans_own_filters = false;
   KeyExchange keys;
-  const Query* root = nullptr;
 
  private:
   int64_t handle_;

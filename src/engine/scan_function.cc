@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "engine/join_links.h"
 #include "engine/pushdown.h"
 #include "engine/query_state.h"
 
@@ -51,13 +50,7 @@ void bind_scan(Function::BindInput& input) {
       make_importer(input.GetContext(), *to_arrow(source->schema(), Layout::Views)).GetSchema();
   for (size_t i = 0; i < columns.GetFieldCount(); ++i)
     input.AddResultColumn(source->schema()[i].name, columns.GetFieldType(i));
-  if (query.translator == nullptr) {
-    if (const Query* root = std::exchange(query.root, nullptr)) {
-      query.scans_own_filters = is_single_scan(*root, query);
-      query.keys.reset(find_join_links(*root, query), query.settings);
-    }
-    query.keys.note_binding(number);
-  }
+  query.keys.note_binding(number);
   if (query.estimates_rows)
     query.guard([&] { input.SetCardinality(source->estimated_rows(), false); });
   input.SetBindData<Bound>(Bound{&query, source, number});

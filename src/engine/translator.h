@@ -20,9 +20,7 @@ class Translator {
         dialect_(dialect),
         resolve_(std::move(resolve)),
         state_(state),
-        may_use_codes_(may_use_codes) {
-    state.root = &query;
-  }
+        may_use_codes_(may_use_codes) {}
 
   [[nodiscard]] const Query& query() const { return root_; }
 

@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "data/file_scan.h"
 #include "data/file_set.h"
+#include "format/file_reader.h"
 #include "log/transaction.h"
 #include "ops/clone_registry.h"
 #include "ops/overwrite.h"
@@ -70,6 +71,8 @@ void copy_from_source(const Store& source, FileSet& files, AddFile& file) {
   if (!bytes)
     fail(ErrorCode::Corrupt, "Cannot clone, because {} is gone",
          source.locate(decode_path(file.path)));
+  // A log can name any file, and a clone must not carry off what is no table's.
+  const ParquetFile proof(source.locate(decode_path(file.path)), bytes);
   const std::string path = fmt::format(
       "{}part-{}.parquet",
       files.table().mapping == ColumnMapping::None ? partition_folder(file.partition_values) : "",

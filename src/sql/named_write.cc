@@ -35,18 +35,17 @@ WriteResult join_winner(Execution& run, const FullName& name, const std::shared_
     fail(ErrorCode::Conflict, "Nothing was committed: {} was created at the same time",
          display_name(name));
   }
-  return make_in_place(run, name, open_location(winner, settings), mode,
-                       [&](const auto& store, const SnapshotPtr& base) {
-                         const SnapshotPtr made = Snapshot::load(own, settings);
-                         WriteOptions options{.mode = mode};
-                         for (const auto& [id, transaction] : made->markers().transactions)
-                           options.commit.transactions.push_back(transaction);
-                         const TableSource rows(made);
-                         return write(
-                             store, base,
-                             stream_source(rows, {.columns = all_columns(rows.schema())}, settings),
-                             options, settings);
-                       });
+  return make_in_place(
+      run, name, run.listed_store(winner), mode, [&](const auto& store, const SnapshotPtr& base) {
+        const SnapshotPtr made = Snapshot::load(own, settings);
+        WriteOptions options{.mode = mode};
+        for (const auto& [id, transaction] : made->markers().transactions)
+          options.commit.transactions.push_back(transaction);
+        const TableSource rows(made);
+        return write(store, base,
+                     stream_source(rows, {.columns = all_columns(rows.schema())}, settings),
+                     options, settings);
+      });
 }
 
 /// The outcome of the write is settled, so a failure here must not change what is reported.
@@ -133,10 +132,10 @@ WriteResult make_table(Execution& run, const Name& name, const std::optional<std
     return make_in_unity(run, *unity, full, location, mode, make);
   const FullName schema(full.begin(), full.end() - 1);
   require_entry(run.entries(), schema);
-  const auto store = open_location(location.value_or(catalog.new_location(full)), settings);
+  const auto store = run.listed_store(location.value_or(catalog.new_location(full)));
   const CatalogEntry entry{store->locate(), !location};
   if (const auto existing = run.entries().find(full); existing != run.entries().end()) {
-    const auto place = open_location(existing->second.location, settings);
+    const auto place = run.listed_store(existing->second.location);
     if (location) require_same_place(full, *place, *store, mode);
     return make_in_place(run, full, place, mode, make);
   }

@@ -5,6 +5,7 @@
 #include "base/fail.h"
 #include "base/text.h"
 #include "catalog/locations.h"
+#include "catalog/trust.h"
 #include "catalog/unity.h"
 #include "data/table_source.h"
 #include "files/sources.h"
@@ -83,7 +84,12 @@ std::shared_ptr<Store> Execution::store(const Name& name) {
     fail(ErrorCode::InvalidSql, "'{}' is a temporary view, not a Delta table", join(name, "."));
   const FullName full = session.full_name(name);
   if (const auto attached = unity(full)) return attached->open(full);
-  return open_location(require_entry(entries(), full).location, session.settings);
+  return listed_store(require_entry(entries(), full).location);
+}
+
+std::shared_ptr<Store> Execution::listed_store(const std::string& location) const {
+  require_trusted(location, session.catalog.warehouse(), session.settings);
+  return open_location(location, session.settings);
 }
 
 bool Execution::is_managed(const Name& name) {

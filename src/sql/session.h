@@ -72,6 +72,9 @@ class Execution {
   [[nodiscard]] std::shared_ptr<Store> store(const Name& name);
   [[nodiscard]] bool is_managed(const Name& name);
 
+  /// The store at a location that the warehouse's catalog holds, or is about to.
+  [[nodiscard]] std::shared_ptr<Store> listed_store(const std::string& location) const;
+
   /// The latest version when first asked for. The first is null if there is no table.
   SnapshotPtr try_snapshot(const std::shared_ptr<Store>& store);
   SnapshotPtr snapshot(const Name& name);

@@ -257,20 +257,38 @@ class LocalStore final : public Store {
   }
 
   void put(std::string_view path, std::span<const BufferPtr> parts) override {
-    replace(locate(path), parts, true);
+    replace(own(path), parts, true);
   }
 
   void put_hint(std::string_view path, std::span<const BufferPtr> parts) override {
-    replace(locate(path), parts, false);
+    replace(own(path), parts, false);
   }
 
   void remove(std::string_view path) override {
-    const std::string file = locate(path);
+    const std::string file = own(path);
     const int result = file.ends_with('/') ? rmdir(file.c_str()) : unlink(file.c_str());
     if (result != 0 && !is_missing() && errno != ENOTEMPTY) fail_to("remove", file);
   }
 
  private:
+  /// Where a file is that is to be replaced or removed. A table's log and links are data, and must
+  /// not lead out of its folder.
+  [[nodiscard]] std::string own(std::string_view path) const {
+    const std::string file = locate(path);
+    bool is_inside = file.starts_with(root_ + '/') && file.find("/../") == std::string::npos;
+    for (size_t end = root_.size();
+         is_inside && (end = file.find('/', end + 1)) != std::string::npos;) {
+      const std::string folder = file.substr(0, end);
+      struct stat status{};
+      // A log that is kept elsewhere is still the table's.
+      is_inside = folder == root_ + "/_delta_log" || lstat(folder.c_str(), &status) != 0 ||
+                  !S_ISLNK(status.st_mode);
+    }
+    if (!is_inside)
+      fail(ErrorCode::Forbidden, "Cannot change {}, which is outside {}", path, root_);
+    return file;
+  }
+
   std::string root_;
 };
 

@@ -34,7 +34,7 @@ constexpr auto kGroups = std::to_array<Group>({
     {{},
      Use::Setting,
      "allow_http allow_invalid_certificates ca_bundle timeout/read_timeout connect_timeout "
-     "proxy_url proxy_excludes max_retries retry_timeout"},
+     "proxy_url proxy_excludes max_retries retry_timeout trusted_locations"},
     {{},
      Use::Unneeded,
      "default_content_type user_agent http1_only http2_only http2_keep_alive_interval "

@@ -34,6 +34,10 @@ constexpr auto kServices = std::to_array<Service>({
     {"http https", Vendor::Web, open_web},
 });
 
+/// Whoever owns an account there never sees the credentials that are sent to it.
+constexpr std::array kAzureDomains = {".core.windows.net", ".core.chinacloudapi.cn",
+                                      ".core.usgovcloudapi.net", ".fabric.microsoft.com"};
+
 const Service& service_of(const Url& url) {
   for (const Service& service : kServices) {
     if (std::ranges::count(split(service.schemes, ' '), url.scheme) > 0) return service;
@@ -224,6 +228,23 @@ std::shared_ptr<Store> make_remote_store(std::string_view location, const GivenO
   StorageOptions options(vendor, given, url.query);
   options.vended = std::move(vended);
   return std::make_shared<RemoteStore>(std::string(location), std::move(url), std::move(options));
+}
+
+bool takes_credentials_away(std::string_view location, std::string_view home,
+                            const GivenOptions& given) {
+  const Url url = parse_url(location);
+  // Options can name an endpoint, and a catalog is never given any to store.
+  if (!url.query.empty()) return true;
+  const Vendor vendor = service_of(url).vendor;
+  if (vendor != Vendor::Hdfs && vendor != Vendor::Azure) return false;
+  if (is_remote_url(home) && is_same_server(parse_url(home), url)) return false;
+  const StorageOptions options(vendor, given);
+  if (vendor == Vendor::Hdfs) return options.has("delegation_token");
+  const bool names_host = !url.user.empty() && url.host.find_first_of(".:") != std::string::npos &&
+                          !options.has("endpoint");
+  return names_host && std::ranges::none_of(kAzureDomains, [&](const char* domain) {
+           return url.host.ends_with(domain);
+         });
 }
 
 std::optional<SignedUrl> presign(const Store& store, std::string_view path, int64_t seconds) {

@@ -13,4 +13,9 @@ namespace deltaic {
 std::shared_ptr<Store> make_remote_store(std::string_view location, const GivenOptions& given,
                                          std::optional<Credentials> vended = {});
 
+/// Whether opening the URL would send credentials to a host that only the URL names, and that is
+/// not `home`'s.
+bool takes_credentials_away(std::string_view location, std::string_view home,
+                            const GivenOptions& given);
+
 }  // namespace deltaic

@@ -211,3 +211,15 @@ def test_cratedb_takes_each_scheme(place):
         cli("load", "table", url, f"--cluster-url={cluster}")
         cli("save", "table", f"--cluster-url={cluster}", url + "&mode=append")
     assert place.values() == [1, 1]
+
+
+@pytest.mark.parametrize("place", ["s3"], indirect=True)
+def test_a_remote_catalog_names_local_tables_only_if_they_are_trusted(place, path):
+    deltaic.write_deltalake(path, pa.table({"id": [1]}))
+    trusting = place.having(trusted_locations=f"/other, {path.parent}").connect()
+    trusting.sql(f"CREATE TABLE t LOCATION '{path}'")
+    assert tuples(trusting.sql("SELECT * FROM t")) == [(1,)]
+    for wary in (place, place.having(trusted_locations=str(path)[:-1])):
+        for statement in ("SELECT * FROM t", "DELETE FROM t", f"CREATE TABLE u LOCATION '{path}'"):
+            with pytest.raises(OSError, match="is on this machine"):
+                wary.connect().sql(statement)
