@@ -131,6 +131,8 @@ std::string percent_decode(std::string_view text) {
 }
 
 std::string suggestion(std::string_view word, std::span<const std::string> candidates) {
+  constexpr size_t kLongestTypedName = 200;
+  if (word.size() > kLongestTypedName) return {};
   const auto distance = [&](const std::string& other) { return edit_distance(word, other); };
   const auto best = std::ranges::min_element(candidates, {}, distance);
   if (best == candidates.end() || distance(*best) > std::min<size_t>(word.size() / 2, 4)) return {};

@@ -40,7 +40,7 @@ JsonTree to_tree(json::value value, int depth) {
     default:
       if (value.is_null()) return tree;
       tree = {Number, std::string(json_text(value))};
-      if (!is_digit(tree.text.back()) || !parse_number<double>(tree.text))
+      if (!parse_number<double>(tree.text) || !is_digit(tree.text.back()))
         fail(ErrorCode::InvalidInput, "{} is not JSON", tree.text);
       return tree;
   }

@@ -1,6 +1,7 @@
 #include "format/page_header.h"
 
 #include <array>
+#include <utility>
 
 #include "base/fail.h"
 #include "format/rle.h"
@@ -145,6 +146,8 @@ std::optional<PageHeader> parse_page_header(std::span<const uint8_t> bytes) {
       header.level_bytes > std::min(header.compressed_size, header.uncompressed_size)) {
     fail(ErrorCode::Corrupt, "a page header has an impossible size");
   }
+  if (!std::in_range<uint8_t>(header.encoding))
+    fail(ErrorCode::Corrupt, "a page has the unknown encoding {}", header.encoding);
   header.header_size = static_cast<int32_t>(reader.position());
   return header;
 }

@@ -38,6 +38,36 @@ constexpr auto kTypeNames = std::to_array<TypeName>({
 
 DataType read_type(json::value value, int depth, size_t& columns);
 
+/// The parser does not look into what it skips. Numbers pass as they are, whatever their size.
+void require_well_formed(json::value value, int depth) {
+  if (depth > kDeepestSchema)
+    fail(ErrorCode::Unsupported, "A column's metadata nests more than {} levels deep",
+         kDeepestSchema);
+  const json::json_type type = value.type();
+  if (type == json::json_type::object) {
+    for (auto member : value.get_object()) {
+      member.unescaped_key().value();
+      require_well_formed(member.value(), depth + 1);
+    }
+  } else if (type == json::json_type::array) {
+    for (auto item : value.get_array()) require_well_formed(item.value(), depth + 1);
+  } else if (type == json::json_type::string) {
+    value.get_string().value();
+  } else if (const char first = value.raw_json_token()[0];
+             !is_letter(first) && !is_digit(first) && first != '-') {
+    fail(ErrorCode::Corrupt, "A column's metadata is not JSON");
+  }
+}
+
+/// Its values are written again as they came, so a malformed one would spoil the next schema.
+JsonMembers read_metadata(std::string_view text) {
+  if (text == "{}" || !text.starts_with('{')) return {};
+  JsonParser parser;
+  json::document document = parser.parse(text);
+  require_well_formed(document, 0);
+  return parse_json_object(text).value_or(JsonMembers());
+}
+
 Field read_field(json::object object, int depth, size_t& columns) {
   if (++columns > kMostColumns)
     fail(ErrorCode::Unsupported, "The schema has more than {} columns and fields", kMostColumns);
@@ -47,9 +77,7 @@ Field read_field(json::object object, int depth, size_t& columns) {
     if (key == "name") field.name = member.value().get_string().value();
     if (key == "type") field.type = read_type(member.value(), depth, columns);
     if (key == "nullable") field.nullable = member.value().get_bool();
-    if (key == "metadata") {
-      field.metadata = parse_json_object(json_text(member.value())).value_or(JsonMembers());
-    }
+    if (key == "metadata") field.metadata = read_metadata(json_text(member.value()));
   }
   return field;
 }

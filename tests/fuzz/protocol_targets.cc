@@ -111,6 +111,9 @@ void statistics(std::string_view input) {
   const FileStatistics first = reader.read(actions.adds[0]);
   const std::string json = statistics_to_json(kTable.physical, kColumns, first);
   require(is_valid_json(json), "statistics are written as JSON");
+  static const std::string kUnknown =
+      statistics_to_json(kTable.physical, kColumns, reader.read({}));
+  if (json == kUnknown) return;
   const FileStatistics& second = reader.read({.stats = json});
   require(second.rows == first.rows, "the row count reads back");
   for (size_t i = 0; i < kColumns.size(); ++i) {

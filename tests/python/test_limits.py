@@ -125,6 +125,7 @@ def test_length_of_sql(answer):
 
 
 def test_a_message_about_long_text_is_made_in_time(answer):
+    assert "refused" in answer(f"SELECT {'f' * 20 * MEGABYTE}(1)")
     assert "Syntax error" in answer("SELECT 1 a '" + "://" * MEGABYTE + "'")
 
 
