@@ -172,7 +172,8 @@ unsigned TypeGuess::number_kinds(std::string_view text, bool decimal_comma) {
 
 /// Zero unless the number has groups of thousands, or may have.
 unsigned TypeGuess::grouped_kinds(std::string_view text, bool decimal_comma) {
-  const std::string_view after_whole = text.substr(text.find_first_not_of("+-0123456789"));
+  std::string_view after_whole = text.substr(is_digit(text[0]) ? 0 : 1);
+  skip_digits(after_whole);
   for (const char mark : {',', '.'}) {
     std::string_view rest = after_whole;
     int groups = 0;
