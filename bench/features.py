@@ -70,7 +70,9 @@ FEATURES = {
     ),
     "import": Feature(
         lambda delta, job: delta.write_deltalake(
-            job.table, pq.read_table(job.inputs / "rows.parquet"), partition_by=job.partition_by
+            job.table,
+            pq.ParquetFile(job.inputs / "rows.parquet").read(),
+            partition_by=job.partition_by,
         ),
         "CREATE TABLE {table} {partitioned} AS SELECT * FROM parquet.`{inputs}/rows.parquet`",
         "import {inputs}/rows.parquet {path} {partition_by}",

@@ -54,7 +54,7 @@ def _nested(rows: int = 400_000) -> pa.Table:
 
 def _long_strings(rows: int = 20_000) -> pa.Table:
     random = np.random.default_rng(5)
-    words = np.array([random.bytes(random.integers(1, 6)).hex() for _ in range(5000)])
+    words = np.array([random.bytes(int(random.integers(1, 6))).hex() for _ in range(5000)])
     return _keyed(
         rows, text=[" ".join(random.choice(words, random.integers(2500))) for _ in range(rows)]
     )
@@ -118,8 +118,9 @@ class Shape:
             changed = rows.take(np.arange(0, len(rows), 50))
             ids = changed["id"].to_numpy() + len(rows) * (np.arange(len(changed)) % 2)
             pq.write_table(changed.set_column(0, "id", pa.array(ids)), draft / "changes.parquet")
-            size = max(len(rows) // COMMITS, 1)
-            self.write(draft / "table", [rows.slice(i * size, size) for i in range(COMMITS)], self)
+            # Copies, since `deltalake` fails on slices of nested columns.
+            parts = [rows.take(part) for part in np.array_split(np.arange(len(rows)), COMMITS)]
+            self.write(draft / "table", parts, self)
 
         return made(folder, fill)
 

@@ -86,10 +86,11 @@ def attempt(name: str, who: str, job: Job) -> tuple[float, Any] | None:
         return timed(lambda: query(pl.scan_delta(str(job.table))).collect())
     if who == "command" and feature.sql and feature.command != "":
         return through_command(feature, job)
-    if who == "sql" and (sql := feature.sql):
+    sql = feature.sql or ""
+    if who == "sql" and sql:
         return timed(lambda: through_sql(job.fill(sql), job))
     # Ingestion cannot ask for partitions.
-    if who == "adbc" and (sql := feature.sql) and not (name == "write" and job.partition_by):
+    if who == "adbc" and sql and not (name == "write" and job.partition_by):
         return timed(lambda: through_adbc(feature, sql, job))
     return None
 
@@ -117,7 +118,9 @@ def measure(name: str, who: str, job: Job, tries: int) -> dict[str, Any] | None:
 
 
 def run_contestant(inputs: Path, who: str, names: list[str], tries: int) -> None:
-    frames = [pq.read_table(inputs / f"{name}.parquet") for name in ("rows", "changes")]
+    frames = [
+        pq.read_table(inputs / f"{name}.parquet").combine_chunks() for name in ("rows", "changes")
+    ]
     warm_up()
     figures = {}
     with tempfile.TemporaryDirectory(dir=inputs.parent) as folder:
@@ -168,8 +171,12 @@ def compare(
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="bench.wide", description=__doc__)
-    for flag, choices in {"shapes": SHAPES, "features": FEATURES, "interfaces": INTERFACES}.items():
-        parser.add_argument(f"--{flag}", nargs="+", choices=list(choices), default=list(choices))
+    for flag, choices in {
+        "shapes": [*SHAPES],
+        "features": [*FEATURES],
+        "interfaces": INTERFACES,
+    }.items():
+        parser.add_argument(f"--{flag}", nargs="+", choices=choices, default=choices)
     parser.add_argument("--tries", type=int, default=3)
     parser.add_argument("--folder", type=Path, default=Path("build/bench"), help="for the inputs")
     options = parser.parse_args()

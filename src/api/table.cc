@@ -14,6 +14,7 @@
 #include "data/table_source.h"
 #include "engine/filtered_scan.h"
 #include "engine/parser.h"
+#include "engine/plain_query.h"
 #include "log/checkpoint_writer.h"
 #include "log/cleanup.h"
 #include "log/history.h"
@@ -24,19 +25,6 @@
 #include "sql/definitions.h"
 
 namespace deltaic {
-namespace {
-
-BatchStream limited(BatchStream rows, int64_t limit) {
-  if (limit < 0) fail(ErrorCode::InvalidArgument, "The limit cannot be negative");
-  const auto source = std::make_shared<BatchStream>(std::move(rows));
-  return {source->schema(), [source, left = limit]() mutable -> Batch {
-            Batch batch = left > 0 ? source->next() : nullptr;
-            if (batch) batch = batch->Slice(0, std::exchange(left, left - batch->num_rows()));
-            return batch;
-          }};
-}
-
-}  // namespace
 
 BatchStream scan_source(const SourcePtr& source, const ScanOptions& options,
                         const Settings& settings) {

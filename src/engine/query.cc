@@ -11,6 +11,7 @@
 #include "engine/duckdb_functions.h"
 #include "engine/duckdb_loader.h"
 #include "engine/join_links.h"
+#include "engine/plain_query.h"
 #include "engine/translator.h"
 
 namespace deltaic {
@@ -205,13 +206,20 @@ class RunningQuery {
 }  // namespace
 
 BatchStream run_query(const Query& query, Dialect dialect, const TableResolver& resolve,
-                      const Settings& settings) try {
+                      const Settings& settings, ResultLayout layout) try {
+  const std::optional<Resolved> sole =
+      looks_plain(query) ? std::optional(resolve(query.from->table)) : std::nullopt;
+  if (auto rows = sole && sole->source ? scan_plainly(query, *sole->source, layout, settings)
+                                       : std::nullopt)
+    return *std::move(rows);
   load_duckdb();
   // A forked child abandons it, since its destructor would wait for threads that are gone.
   const std::shared_ptr<RunningQuery> running(new RunningQuery(settings), [](RunningQuery* own) {
     if (!own->forked()) delete own;
   });
-  running->start(query, dialect, resolve);
+  running->start(query, dialect, [&](const TableName& table) {
+    return sole && &table == &query.from->table ? *sole : resolve(table);
+  });
   return {running->schema(), [running] { return running->next(); }};
 } catch (const duck::Exception& error) {
   report(error, ErrorCode::InvalidArgument);

@@ -47,7 +47,8 @@ class ChangeRows {
       // A source is read once, unless it depends on the target, whose rows a rerun finds changed.
       request.source = *kept_source_
                            ? *kept_source_
-                           : make_replayable_source(run.query(*source_), run.session.settings);
+                           : make_replayable_source(run.query(*source_, ResultLayout::Any),
+                                                    run.session.settings);
       if (!request.has_read_target()) *kept_source_ = request.source;
     }
     const bool evolves = evolves_ || run.session.merges_schemas;

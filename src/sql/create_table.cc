@@ -133,7 +133,7 @@ class CreateTable {
       fail(ErrorCode::TableExists, "A table already exists at {}. Adopt it without AS SELECT",
            store->locate());
     }
-    BatchStream rows = run.query(query_.value_or(Query()));
+    BatchStream rows = run.query(query_.value_or(Query()), ResultLayout::Any);
     const WriteIntent intent{
         .operation = replaces ? "CREATE OR REPLACE TABLE AS SELECT" : "CREATE TABLE AS SELECT",
         .schema = with_variants(all_nullable(schema_from_arrow(*rows.schema()))),

@@ -60,7 +60,7 @@ class Insert {
     if (query.kind == Query::Kind::Values && !by_name_)
       fill_defaults(query, names.emplace(target_names(table.schema, query.rows[0].size())),
                     table.schema);
-    BatchStream rows = run.query(query);
+    BatchStream rows = run.query(query, ResultLayout::Any);
     if (!names)
       names = by_name_ ? rows.schema()->field_names()
                        : target_names(table.schema, rows.schema()->num_fields());

@@ -84,8 +84,8 @@ class Execution {
   [[nodiscard]] TableResolver resolver() {
     return [this](const TableName& table) { return resolve(table); };
   }
-  BatchStream query(const Query& query) {
-    return run_query(query, session.dialect, resolver(), session.settings);
+  BatchStream query(const Query& query, ResultLayout layout = ResultLayout::Classic) {
+    return run_query(query, session.dialect, resolver(), session.settings, layout);
   }
 
   /// Whether a query has read the latest rows of the table.

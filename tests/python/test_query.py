@@ -10,16 +10,31 @@ import pytest
 
 import deltaic
 from deltaic.exceptions import DeltaError
-from support import append, every_type, tuples, unordered
+from support import SCALARS, append, every_type, tuples, unordered
 
 
 def query(sql, *parameters):
     return tuples(deltaic.sql(sql, *parameters).read_all())
 
 
-def test_every_type_passes_through(path):
+@pytest.mark.parametrize("order", ["", "ORDER BY id"], ids=["scan", "engine"])
+def test_every_type_passes_through(path, order):
     append(path, every_type())
-    assert unordered(query(f"SELECT * FROM delta.`{path}`")) == unordered(tuples(every_type()))
+    assert unordered(query(f"SELECT * FROM delta.`{path}` {order}")) == unordered(
+        tuples(every_type())
+    )
+
+
+@pytest.mark.parametrize("items", ["*", "TEXT AS t, id", "id, id", "id AS text, *"])
+@pytest.mark.parametrize("rest", ["", "WHERE id > 1 AND text = 'z'", "WHERE false", "LIMIT 2"])
+def test_a_plain_scan_answers_as_the_engine_does(path, items, rest):
+    append(path, every_type().select(["id", *SCALARS, "bytes"]), partition_by=["flag"])
+    plain, qualified = (
+        deltaic.sql(f"SELECT {items} FROM {table} {rest}").to_pyarrow_table()
+        for table in (f"delta.`{path}`", f"(SELECT * FROM delta.`{path}`)")
+    )
+    assert plain.schema == qualified.schema
+    assert repr(tuples(plain)) == repr(tuples(qualified))
 
 
 def test_joins_and_windows_over_versions_and_files(path, tmp_path):
