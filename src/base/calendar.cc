@@ -2,8 +2,10 @@
 
 #include <fmt/compile.h>
 
+#include <algorithm>
 #include <array>
 #include <chrono>
+#include <limits>
 #include <utility>
 
 #include "base/environment.h"
@@ -48,6 +50,73 @@ class Cursor {
   bool malformed_ = false;
 };
 
+constexpr int64_t kNoDate = std::numeric_limits<int64_t>::max();
+
+/// Days since 1970, or `kNoDate`. An optional would cost a stall in each call.
+inline int64_t days_of(int year, unsigned month, unsigned day) {
+  static constexpr std::array<uint16_t, 13> kDaysBefore = {0,   31,  59,  90,  120, 151, 181,
+                                                           212, 243, 273, 304, 334, 365};
+  constexpr int64_t kDaysBefore1970 = 719'528;
+  const int64_t era = floor_divide(year, kYearsPerEra);
+  const auto within = static_cast<unsigned>(year - (era * kYearsPerEra));
+  const unsigned leap = within % 4 == 0 && (within % 100 != 0 || within == 0) ? 1 : 0;
+  if (month - 1 >= 12 ||
+      day - 1 >= kDaysBefore[month] - kDaysBefore[month - 1] + (month == 2 ? leap : 0))
+    return kNoDate;
+  const unsigned leap_days =
+      ((within + 3) / 4) - ((within + 99) / 100) + ((within + 399) / 400) + (month > 2 ? leap : 0);
+  return (era * kDaysPerEra) - kDaysBefore1970 +
+         ((365 * within) + leap_days + kDaysBefore[month - 1] + day - 1);
+}
+
+/// The numbers in text whose digits stand at known places.
+class FixedDigits {
+ public:
+  explicit FixedDigits(std::string_view text) : text_(text) {}
+
+  template <size_t Count>
+  unsigned at(size_t first) {
+    unsigned value = 0;
+    for (size_t i = 0; i < Count; ++i) {
+      const unsigned digit = static_cast<unsigned char>(text_[first + i]) - unsigned{'0'};
+      highest_ = std::max(highest_, digit);
+      value = (value * 10) + digit;
+    }
+    return value;
+  }
+
+  [[nodiscard]] bool were_digits() const { return highest_ <= 9; }
+
+ private:
+  std::string_view text_;
+  unsigned highest_ = 0;
+};
+
+/// Reads what programs write, YYYY-MM-DD[ HH:MM:SS[.mmm[uuu]][Z]], several times faster than the
+/// general way.
+bool parse_usual_timestamp(std::string_view text, ParsedTimestamp& result) {
+  result.has_zone = text.size() > 11 && text.ends_with('Z');
+  const size_t size = text.size() - (result.has_zone ? 1 : 0);
+  if ((size != 10 && size != 19 && size != 23 && size != 26) || text[4] != '-' || text[7] != '-')
+    return false;
+  FixedDigits digits(text);
+  const int64_t days =
+      days_of(static_cast<int>(digits.at<4>(0) % 10'000), digits.at<2>(5), digits.at<2>(8));
+  if (days == kNoDate) return false;
+  result.micros = days * kMicrosPerDay;
+  if (size == 10) return digits.were_digits();
+  if ((text[10] != ' ' && text[10] != 'T') || text[13] != ':' || text[16] != ':' ||
+      (size > 19 && text[19] != '.'))
+    return false;
+  const unsigned hour = digits.at<2>(11);
+  const unsigned minute = digits.at<2>(14);
+  const unsigned second = digits.at<2>(17);
+  result.micros += (((hour * 60) + minute) * 60 + second) * kMicrosPerSecond;
+  if (size > 19)
+    result.micros += (digits.at<3>(20) * kMicrosPerMilli) + (size > 23 ? digits.at<3>(23) : 0);
+  return digits.were_digits() && hour <= 23 && minute <= 59 && second <= 59;
+}
+
 std::optional<int32_t> read_date(Cursor& cursor) {
   const bool negative = cursor.skip('-');
   if (!negative) cursor.skip('+');
@@ -80,19 +149,7 @@ std::optional<int> parse_zone(std::string_view text) {
 int64_t now_millis() { return environment().now_millis(); }
 
 std::optional<int32_t> make_date(int year, unsigned month, unsigned day) {
-  constexpr std::array<uint16_t, 13> kDaysBefore = {0,   31,  59,  90,  120, 151, 181,
-                                                    212, 243, 273, 304, 334, 365};
-  constexpr int64_t kDaysBefore1970 = 719'528;
-  const int64_t era = floor_divide(year, kYearsPerEra);
-  const auto within = static_cast<unsigned>(year - (era * kYearsPerEra));
-  const unsigned leap = within % 4 == 0 && (within % 100 != 0 || within == 0) ? 1 : 0;
-  if (month - 1 >= 12 ||
-      day - 1 >= kDaysBefore[month] - kDaysBefore[month - 1] + (month == 2 ? leap : 0))
-    return std::nullopt;
-  const unsigned leap_days =
-      ((within + 3) / 4) - ((within + 99) / 100) + ((within + 399) / 400) + (month > 2 ? leap : 0);
-  const int64_t days = (era * kDaysPerEra) - kDaysBefore1970 +
-                       ((365 * within) + leap_days + kDaysBefore[month - 1] + day - 1);
+  const int64_t days = days_of(year, month, day);
   if (!std::in_range<int32_t>(days)) return std::nullopt;
   return static_cast<int32_t>(days);
 }
@@ -133,6 +190,7 @@ std::optional<ParsedTimestamp> parse_time_on(int32_t day, std::string_view text)
 }
 
 std::optional<ParsedTimestamp> parse_timestamp(std::string_view text) {
+  if (ParsedTimestamp usual; parse_usual_timestamp(text, usual)) return usual;
   Cursor cursor(text);
   const auto day = read_date(cursor);
   if (!day) return std::nullopt;
