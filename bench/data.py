@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 import os
 import shutil
@@ -151,7 +152,7 @@ class Inputs:
 
         return self._made(f"parquet-{files}", make)
 
-    def long_log(self, checkpoint: bool = True) -> Path:
+    def long_log(self, checkpoint: bool = True, times: int = 1) -> Path:
         """Its data files do not exist. The checkpoint is ten commits old."""
 
         def make(path: Path) -> None:
@@ -161,7 +162,8 @@ class Inputs:
             stats = json.loads(add["stats"])
             for version in range(1, LOG_COMMITS):
                 lines = [json.dumps({"commitInfo": {"operation": "WRITE"}})]
-                for i in range(version * FILES_PER_COMMIT, (version + 1) * FILES_PER_COMMIT):
+                count = times * FILES_PER_COMMIT
+                for i in range(version * count, (version + 1) * count):
                     stats["minValues"]["id"], stats["maxValues"]["id"] = i * 1000, i * 1000 + 999
                     name = f"part-00000-{uuid.uuid4()}-c000.snappy.parquet"
                     file = {**add, "path": name, "stats": json.dumps(stats, separators=(",", ":"))}
@@ -170,4 +172,17 @@ class Inputs:
             if checkpoint:
                 deltalake.DeltaTable(path, version=LOG_COMMITS - 11).create_checkpoint()
 
-        return self._made("log" if checkpoint else "log-without-checkpoint", make)
+        name = "log" if checkpoint else "log-without-checkpoint"
+        return self._made(name if times == 1 else f"{name}-{times}", make)
+
+    def repeated(self, times: int) -> Path:
+        """The table with each of its files so many times."""
+
+        def make(path: Path) -> None:
+            path.mkdir()
+            for copy, file in itertools.product(range(times), self.table().glob("*.parquet")):
+                os.link(file, path / f"{copy}-{file.name}")
+            deltalake.convert_to_deltalake(path)
+
+        self.table()
+        return self._made(f"table-{times}", make)
