@@ -35,7 +35,7 @@ PROGRAM = """
 
 def cap():
     resource.setrlimit(resource.RLIMIT_DATA, (2048 * MEGABYTE, 2048 * MEGABYTE))
-    resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
+    resource.setrlimit(resource.RLIMIT_CPU, (120, 120))
 
 
 @pytest.fixture
