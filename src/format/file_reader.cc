@@ -16,6 +16,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "format/flat_reader.h"
+#include "format/nested_reader.h"
 #include "storage/remote_file.h"
 
 namespace deltaic {
@@ -226,14 +227,13 @@ void ParquetFile::release_before(int row_group) const {
 
 std::unique_ptr<ColumnReader> ParquetFile::read_column(int row_group, const SchemaField& field,
                                                        ColumnForm form) const {
-  if (field.is_leaf()) {
-    const auto group = metadata().RowGroup(row_group);
-    if (auto reader =
-            make_flat_reader(file_, *metadata().schema()->Column(field.column_index),
-                             *group->ColumnChunk(field.column_index), field.field->type(), form)) {
-      return reader;
-    }
-  }
+  const auto group = metadata().RowGroup(row_group);
+  const auto open = [&](const SchemaField& leaf) {
+    return make_flat_reader(file_, *metadata().schema()->Column(leaf.column_index),
+                            *group->ColumnChunk(leaf.column_index), leaf.field->type(),
+                            field.is_leaf() ? form : ColumnForm());
+  };
+  if (auto reader = field.is_leaf() ? open(field) : make_nested_reader(field, open)) return reader;
   std::vector<int> leaves;
   collect_leaves(field, leaves);
   return std::make_unique<GeneralReader>(read_with_arrow(row_group, leaves));

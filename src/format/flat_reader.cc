@@ -57,9 +57,10 @@ auto gather_of_width(size_t width) {
   return kByLog2[std::countr_zero(width)];
 }
 
-DELTAIC_VECTORIZED uint32_t highest(std::span<const uint32_t> values) {
-  uint32_t result = 0;
-  for (const uint32_t value : values) result = std::max(result, value);
+template <class T>
+DELTAIC_VECTORIZED T highest(std::span<const T> values) {
+  T result = 0;
+  for (const T value : values) result = std::max(result, value);
   return result;
 }
 
@@ -67,6 +68,18 @@ DELTAIC_VECTORIZED size_t count_ones(Bytes flags) {
   uint32_t total = 0;
   for (const uint8_t flag : flags) total += flag;
   return total;
+}
+
+DELTAIC_VECTORIZED void mark_equal(Bytes levels, uint8_t wanted, uint8_t* __restrict flags) {
+  for (size_t i = 0; i < levels.size(); ++i) flags[i] = levels[i] == wanted ? 1 : 0;
+}
+
+void decode_levels(Bytes encoded, unsigned most, size_t count, Scratch<uint8_t>& levels) {
+  levels.clear();
+  if (most == 0) return void(std::fill_n(levels.resize(count), count, 0));
+  decode_rle(encoded, std::bit_width(most), count, levels.resize(count));
+  if (highest<uint8_t>(levels.span()) > most)
+    fail(ErrorCode::Corrupt, "a page has levels that its column lacks");
 }
 
 Bytes take_prefixed(Bytes& bytes) {
@@ -102,15 +115,17 @@ void compact(std::span<View> views, arrow::BufferVector& buffers) {
   buffers = {std::move(own)};
 }
 
-class FlatReader final : public ColumnReader {
+class FlatReader final : public LeafReader {
  public:
-  FlatReader(PageSource pages, int64_t rows, PlainDecoder decoder, ArrowType type, bool nullable,
-             bool keeps_dictionary)
+  FlatReader(PageSource pages, int64_t rows, PlainDecoder decoder, ArrowType type,
+             const parquet::ColumnDescriptor& column, bool keeps_dictionary)
       : pages_(std::move(pages)),
         rows_(rows),
         decoder_(decoder),
         type_(std::move(type)),
-        nullable_(nullable),
+        most_repetition_(column.max_repetition_level()),
+        most_definition_(column.max_definition_level()),
+        is_nested_(most_repetition_ > 0 || column.path()->ToDotVector().size() > 1),
         keeps_dictionary_(keeps_dictionary),
         has_views_(!keeps_dictionary && arrow::is_binary_view_like(type_->id())) {}
 
@@ -137,6 +152,12 @@ class FlatReader final : public ColumnReader {
       done += static_cast<int64_t>(part.count);
     }
     return finish(std::move(values), rows);
+  }
+
+  PageLevels levels_from(int64_t entry) override {
+    if (entry >= rows_) return {};
+    const auto first = static_cast<size_t>(seek({entry, 1}, 0).first);
+    return {repetition_.span().subspan(first), definition_.span().subspan(first)};
   }
 
  private:
@@ -198,13 +219,23 @@ class FlatReader final : public ColumnReader {
     validity_.clear();
     Bytes levels = bytes.first(header.level_bytes);
     bytes = bytes.subspan(levels.size());
-    if (!nullable_) return count;
-    if (header.level_encoding != Encoding::RLE) {
+    Bytes repetitions = levels.first(header.repetition_bytes);
+    levels = levels.subspan(repetitions.size());
+    if (most_definition_ > 0 && header.level_encoding != Encoding::RLE) {
       fail(ErrorCode::Unsupported, "its nulls are in the obsolete BIT_PACKED encoding");
     }
-    if (header.type == PageHeader::kData) levels = take_prefixed(bytes);
-    if (starts_with_ones(levels, count)) return count;
-    decode_rle(levels, 1, count, validity_.resize(count));
+    if (header.type == PageHeader::kData && most_repetition_ > 0)
+      repetitions = take_prefixed(bytes);
+    if (header.type == PageHeader::kData && most_definition_ > 0) levels = take_prefixed(bytes);
+    if (is_nested_) {
+      decode_levels(repetitions, most_repetition_, count, repetition_);
+      decode_levels(levels, most_definition_, count, definition_);
+      mark_equal(definition_.span(), most_definition_, validity_.resize(count));
+    } else if (most_definition_ == 0 || starts_with_ones(levels, count)) {
+      return count;
+    } else {
+      decode_rle(levels, 1, count, validity_.resize(count));
+    }
     const size_t present = count_ones(validity_.span());
     if (present == count) validity_.clear();
     return present;
@@ -221,7 +252,7 @@ class FlatReader final : public ColumnReader {
                           kDictionaryBuffer, decoded_dictionary_);
     }
     decode_rle(bytes.subspan(1), bytes[0], count, slots_.resize(count));
-    if (highest(slots_.span()) >= dictionary_size_) {
+    if (highest<uint32_t>(slots_.span()) >= dictionary_size_) {
       fail(ErrorCode::Corrupt, "a page points outside its dictionary");
     }
     values_ = dictionary_;
@@ -292,7 +323,9 @@ class FlatReader final : public ColumnReader {
   int64_t rows_;
   PlainDecoder decoder_;
   ArrowType type_;
-  bool nullable_;
+  unsigned most_repetition_;
+  unsigned most_definition_;
+  bool is_nested_;
   bool keeps_dictionary_;
   bool has_views_;
 
@@ -311,8 +344,10 @@ class FlatReader final : public ColumnReader {
   bool from_dictionary_ = false;
   Scratch<uint8_t> decoded_;
   const uint8_t* values_ = nullptr;
-  Scratch<uint32_t> slots_;    ///< Empty if each row has the value of its own number.
-  Scratch<uint8_t> validity_;  ///< Empty if no row is null.
+  Scratch<uint32_t> slots_;      ///< Empty if each row has the value of its own number.
+  Scratch<uint8_t> validity_;    ///< Empty if no row is null.
+  Scratch<uint8_t> repetition_;  ///< These two only if it is nested.
+  Scratch<uint8_t> definition_;
 
   // The batch being built.
   Scratch<uint8_t> batch_validity_;
@@ -336,25 +371,24 @@ bool is_known(Encoding::type encoding) {
 
 }  // namespace
 
-std::unique_ptr<ColumnReader> make_flat_reader(std::shared_ptr<arrow::io::RandomAccessFile> file,
-                                               const parquet::ColumnDescriptor& column,
-                                               const parquet::ColumnChunkMetaData& chunk,
-                                               ArrowType type, ColumnForm form) {
+std::unique_ptr<LeafReader> make_flat_reader(std::shared_ptr<arrow::io::RandomAccessFile> file,
+                                             const parquet::ColumnDescriptor& column,
+                                             const parquet::ColumnChunkMetaData& chunk,
+                                             ArrowType type, ColumnForm form) {
   if (form.decimal64 && type->id() == arrow::Type::DECIMAL128 &&
       column.physical_type() != parquet::Type::FIXED_LEN_BYTE_ARRAY &&
       column.type_precision() <= arrow::Decimal64Type::kMaxPrecision) {
     type = arrow::decimal64(column.type_precision(), column.type_scale());
   }
   const auto decoder = PlainDecoder::make(column, *type);
-  if (!decoder || column.max_repetition_level() > 0 || column.max_definition_level() > 1 ||
+  if (!decoder || !std::in_range<uint8_t>(column.max_definition_level()) ||
       chunk.num_values() > kMostChunkRows || !std::ranges::all_of(chunk.encodings(), is_known)) {
     return nullptr;
   }
   const bool keeps_dictionary =
       form.dictionary && arrow::is_binary_view_like(type->id()) && has_only_dictionary_pages(chunk);
   return std::make_unique<FlatReader>(PageSource(std::move(file), chunk), chunk.num_values(),
-                                      *decoder, std::move(type), column.max_definition_level() == 1,
-                                      keeps_dictionary);
+                                      *decoder, std::move(type), column, keeps_dictionary);
 }
 
 }  // namespace deltaic

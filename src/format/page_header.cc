@@ -120,7 +120,10 @@ void read_details(ThriftReader& reader, int64_t kind, PageHeader& header) {
   header.value_count = fields[1];
   header.encoding = fields[kind == 8 ? 4 : 2];
   header.level_encoding = kind == 5 ? fields[3] : kRleEncoding;
-  header.level_bytes = kind == 8 ? fields[5] : 0;
+  if (kind != 8) return;
+  header.repetition_bytes = fields[6];
+  if (fields[5] < 0 || __builtin_add_overflow(fields[5], fields[6], &header.level_bytes))
+    header.level_bytes = -1;
 }
 
 }  // namespace
@@ -142,7 +145,7 @@ std::optional<PageHeader> parse_page_header(std::span<const uint8_t> bytes) {
     return true;
   });
   if (reader.overran()) return std::nullopt;
-  if (header.value_count < 0 || header.level_bytes < 0 ||
+  if (header.value_count < 0 || header.level_bytes < 0 || header.repetition_bytes < 0 ||
       header.level_bytes > std::min(header.compressed_size, header.uncompressed_size)) {
     fail(ErrorCode::Corrupt, "a page header has an impossible size");
   }

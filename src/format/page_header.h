@@ -19,7 +19,8 @@ struct PageHeader {
   int32_t value_count = 0;  ///< Nulls included.
   int32_t encoding = 0;     ///< A `parquet::Encoding`.
   int32_t level_encoding = 0;
-  int32_t level_bytes = 0;  ///< V2 only: the uncompressed levels before the values.
+  int32_t level_bytes = 0;       ///< V2 only: the uncompressed levels before the values.
+  int32_t repetition_bytes = 0;  ///< Those of them that come first.
   bool is_compressed = true;
   std::optional<uint32_t> checksum;
   int32_t header_size = 0;

@@ -8,6 +8,7 @@ import deltalake
 import duckdb
 import pyarrow as pa
 import pyarrow.dataset
+import pyarrow.parquet as pq
 import pytest
 
 import deltaic
@@ -255,3 +256,65 @@ def test_the_compatible_readers_agree_with_deltalake(path):
     ]
     for call in calls:
         assert unordered(call(DeltaTable(path))) == unordered(call(deltalake.DeltaTable(path)))
+
+
+def random_nested(draw, depth):
+    """A type, and a function that draws its values."""
+    kind = draw.choice(["list", "map", "struct"] if depth else ["int", "text", "flag", "decimal"])
+    parts = [random_nested(draw, draw.randrange(depth)) for _ in range(3)] if depth else []
+    count = lambda: range(draw.choice([0, 1, 1, 4]))  # noqa: E731
+    if kind == "list":
+        type_, value = pa.list_(parts[0][0]), lambda: [parts[0][1]() for _ in count()]
+    elif kind == "map":
+        type_, value = (
+            pa.map_(pa.string(), parts[0][0]),
+            lambda: [(f"k{i}", parts[0][1]()) for i in count()],
+        )
+    elif kind == "struct":
+        fields = [(f"f{i}", part[0]) for i, part in enumerate(parts)]
+        type_ = pa.struct([*fields, pa.field("sure", pa.int32(), nullable=False)])
+        value = lambda: {f"f{i}": part[1]() for i, part in enumerate(parts)} | {"sure": 1}  # noqa: E731
+    else:
+        type_, value = {
+            "int": (pa.int16(), lambda: draw.randrange(999)),
+            "text": (pa.string(), lambda: "text " * draw.randrange(5) + str(draw.randrange(999))),
+            "flag": (pa.bool_(), lambda: draw.random() < 0.5),
+            "decimal": (pa.decimal128(20, 0), lambda: draw.randrange(10**20)),
+        }[kind]
+    nulls = draw.choice([0, 0.2, 0.9])
+    return type_, lambda: None if draw.random() < nulls else value()
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_nested_columns_across_pages_and_selections(path, seed):
+    draw, count = random.Random(seed), 1500
+    columns = {"n": range(count), "dice": [draw.randrange(20) for _ in range(count)]}
+    for name in "abcd":
+        type_, value = random_nested(draw, 4)
+        columns[name] = pa.array([value() for _ in range(count)], type_)
+    table = pa.table(columns)
+    path.mkdir()
+    pq.write_table(
+        table,
+        path / "rows.parquet",
+        row_group_size=900,
+        data_page_size=300,
+        write_batch_size=37,
+        data_page_version=["1.0", "2.0"][seed % 2],
+        use_dictionary=seed % 3 > 0,
+        dictionary_pagesize_limit=500,
+        write_page_index=seed % 4 > 0,
+        use_compliant_nested_type=seed < 9,
+    )
+    deltaic.convert_to_deltalake(path)
+    lake = deltaic.connect(memory_limit="16MB" if seed % 2 else "1GB")
+    for where, keeps in {
+        "": lambda row: True,
+        "WHERE dice = 3": lambda row: row[1] == 3,
+        "WHERE n >= 700 AND n < 1000 OR n = 1499": lambda row: (
+            700 <= row[0] < 1000 or row[0] == 1499
+        ),
+    }.items():
+        found = lake.sql(f"SELECT * FROM delta.`{path}` {where}").to_pyarrow_table()
+        found.validate(full=True)
+        assert tuples(found) == list(filter(keeps, tuples(table)))
