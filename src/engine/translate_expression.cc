@@ -17,6 +17,7 @@ using fmt::format;
 
 /// Patterns repeat their arguments, so deep nesting could otherwise exhaust memory.
 constexpr size_t kLongestExpression = 64 << 20;
+constexpr size_t kLongestInAll = 256 << 20;
 
 std::string dotted(const std::vector<std::string>& names) {
   std::vector<std::string> parts(names.size());
@@ -88,9 +89,11 @@ std::string Translator::print(const Expr& expr) {
       return format("lambda {}: {}", dotted(expr.names), print(expr.args[0]));
     default: {
       const Rule rule = rule_for(expr);
+      const size_t before = printed_bytes_;
       std::string sql =
           rule != nullptr ? print_typed(expr, rule) : print_call(expr, print_arguments(expr));
-      if (sql.size() > kLongestExpression)
+      printed_bytes_ = before + sql.size();
+      if (sql.size() > kLongestExpression || printed_bytes_ > kLongestInAll)
         fail_at(expr.line, expr.position, "The expression is too complex");
       return sql;
     }

@@ -34,6 +34,7 @@ std::string Translator::first_pass() { return print(root_); }
 
 std::string Translator::second_pass() {
   probing_ = false;
+  printed_bytes_ = 0;
   return print(root_);
 }
 

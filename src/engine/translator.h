@@ -73,6 +73,7 @@ class Translator {
   bool uses_codes_ = false;
   bool has_set_operation_ = false;
   int open_views_ = 0;
+  size_t printed_bytes_ = 0;  ///< Of calls, in this pass.
   bool probing_ = true;
   const Query* scope_ = nullptr;
   std::vector<std::string> visible_ctes_;
