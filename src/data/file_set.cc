@@ -10,6 +10,7 @@
 namespace deltaic {
 
 constexpr int64_t kUploadingBytes = 128 << 20;
+constexpr int64_t kFilesSyncedInTurn = 8;
 
 FileSet::FileSet(std::shared_ptr<Store> store, const TableDefinition& table,
                  const WriteOptions& options, std::string folder)
@@ -43,9 +44,13 @@ FileSet::~FileSet() {
 }
 
 FileInfo FileSet::finish(std::unique_ptr<FileSink> sink, int64_t size) {
-  if (!store_->is_remote()) return sink->finish();
-  const int64_t held = std::clamp(size, kUploadingBytes / 32, kUploadingBytes / 4);
   std::unique_lock lock(mutex_);
+  // A disk syncs many files at once almost as quickly as one.
+  if (!store_->is_remote() && started_ <= kFilesSyncedInTurn) {
+    lock.unlock();
+    return sink->finish();
+  }
+  const int64_t held = std::clamp(size, kUploadingBytes / 32, kUploadingBytes / 4);
   uploads_.emplace_back(
       [own = std::shared_ptr(std::move(sink))]() mutable { std::exchange(own, nullptr)->finish(); },
       held);

@@ -19,6 +19,7 @@ namespace {
 
 constexpr mode_t kFileMode = 0666;
 constexpr mode_t kFolderMode = 0777;
+constexpr int64_t kLeastEarlyBytes = 256 << 10;
 
 /// The kernel has written back whatever is older than this.
 constexpr int64_t kWriteBackSeconds = 600;
@@ -51,20 +52,23 @@ void sync_folder(const std::string& folder, ErrorCode code = ErrorCode::Storage)
   if (!synced) fail_to("sync", folder, code);
 }
 
-void make_folder(const std::string& folder) {
+/// The names of folders longer than `synced_length` are left for the caller to sync.
+void make_folder(const std::string& folder, size_t synced_length) {
   if (mkdir(folder.c_str(), kFolderMode) != 0 && errno != EEXIST) {
     if (errno != ENOENT) fail_to("create", folder);
-    make_folder(parent_of(folder));
+    make_folder(parent_of(folder), synced_length);
     if (mkdir(folder.c_str(), kFolderMode) != 0 && errno != EEXIST) fail_to("create", folder);
   }
-  sync_folder(parent_of(folder));
+  if (folder.size() <= synced_length) sync_folder(parent_of(folder));
 }
 
 class LocalSink final : public FileSink {
  public:
-  explicit LocalSink(std::string path) : path_(std::move(path)), descriptor_(try_create()) {
+  /// `finish` syncs the folders from the file's up to `top`, whoever made them.
+  LocalSink(std::string path, const std::string& top)
+      : path_(std::move(path)), top_length_(top.size()), descriptor_(try_create()) {
     if (descriptor_ < 0 && errno == ENOENT) {
-      make_folder(parent_of(path_));
+      make_folder(parent_of(path_), top_length_);
       descriptor_ = try_create();
     }
     if (descriptor_ < 0) fail_to("create", path_);
@@ -81,7 +85,10 @@ class LocalSink final : public FileSink {
   void append(std::span<const BufferPtr> parts) override {
     write(parts);
     // The disk starts now, so that little is left to wait for at the end.
+    for (const BufferPtr& part : parts) unstarted_bytes_ += part->size();
+    if (unstarted_bytes_ < kLeastEarlyBytes) return;
     sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE);
+    unstarted_bytes_ = 0;
   }
 
   void write(std::span<const BufferPtr> parts) {
@@ -107,7 +114,8 @@ class LocalSink final : public FileSink {
     struct stat status{};
     sync();
     if (fstat(descriptor_, &status) != 0) fail_to("examine", path_);
-    sync_folder(parent_of(path_));
+    for (std::string name = path_; name.size() > std::max<size_t>(top_length_, 1);)
+      sync_folder(name = parent_of(name));
     is_kept_ = true;
     return info_of(status);
   }
@@ -126,15 +134,17 @@ class LocalSink final : public FileSink {
   }
 
   std::string path_;
+  size_t top_length_;
   int descriptor_;
+  int64_t unstarted_bytes_ = 0;
   bool is_kept_ = false;
 };
 
 /// The whole content under a hidden name beside `target`, which vanishes with the result.
 std::unique_ptr<LocalSink> stage(const std::string& target, std::span<const BufferPtr> parts,
                                  bool durable = true) {
-  auto staged =
-      std::make_unique<LocalSink>(fmt::format("{}/.{}.tmp", parent_of(target), new_uuid()));
+  auto staged = std::make_unique<LocalSink>(
+      fmt::format("{}/.{}.tmp", parent_of(target), new_uuid()), parent_of(target));
   staged->write(parts);
   if (durable) staged->sync();
   return staged;
@@ -233,7 +243,7 @@ class LocalStore final : public Store {
   }
 
   std::unique_ptr<FileSink> create(std::string_view path) override {
-    return std::make_unique<LocalSink>(locate(path));
+    return std::make_unique<LocalSink>(locate(path), root_);
   }
 
   bool put_if_absent(std::string_view path, std::span<const BufferPtr> parts) override {
