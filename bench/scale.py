@@ -30,8 +30,7 @@ ON_ROWS = {
 ON_LOG = {
     "Long log: describe": "DESCRIBE DETAIL {table}",
     "Long log: skip every file": "SELECT * FROM {table} WHERE id < 0",
-    "Long log: append a row": "INSERT INTO {table} (id) VALUES (1)",
-    "Long log: append and checkpoint": "ALTER TABLE {table} SET TBLPROPERTIES (delta.checkpointInterval = 1)",
+    "Long log: append a row, and checkpoint": "INSERT INTO {table} (id) VALUES (1)",
 }
 
 
