@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
-WIDTH, LEFT, TOP, ROW = 760, 320, 46, 17
+WIDTH, LEFT, TOP, ROW = 800, 350, 46, 17
 PIXELS_PER_DECADE = 150
 STYLE = """text { font: 12px sans-serif; fill: #24292f } line { stroke: #d0d7de }
 .faster { fill: #2f81f7 } .slower { fill: #cf222e } .end { text-anchor: end } .middle { text-anchor: middle }"""
