@@ -61,14 +61,13 @@ void OfferedTable::require_shared(int64_t number) const {
 }
 
 SnapshotPtr OfferedTable::latest() {
-  const auto known = [&] {
-    const std::scoped_lock lock(latest_mutex_);
-    return latest_;
-  }();
+  std::unique_lock lock(latest_mutex_);
+  SnapshotPtr known = latest_;
+  lock.unlock();
   if (!store_->stat(commit_path(known->version() + 1)) && known->is_anchored()) return known;
-  const SnapshotPtr loaded = Snapshot::load(store_, settings_);
-  const std::scoped_lock lock(latest_mutex_);
-  return latest_ = loaded;
+  known = Snapshot::load(store_, settings_);
+  lock.lock();
+  return latest_ = known;
 }
 
 SnapshotPtr OfferedTable::snapshot(const SharingRequest& request) {

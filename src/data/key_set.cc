@@ -20,19 +20,12 @@ constexpr uint64_t kBitsPerAllowedKey = 32;
 
 template <class Visit>
 void visit_integers(const arrow::Array& array, Visit visit) {
-  const auto each = [&]<class T>(T) {
-    visit(std::span(array.data()->GetValues<T>(1), array.length()));
-  };
-  switch (array.type()->byte_width()) {
-    case 1:
-      return each(int8_t());
-    case 2:
-      return each(int16_t());
-    case 4:
-      return each(int32_t());
-    default:
-      return each(int64_t());
-  }
+  const arrow::ArrayData& data = *array.data();
+  const int width = data.type->byte_width();
+  if (width == 1) return visit(std::span(data.GetValues<int8_t>(1), data.length));
+  if (width == 2) return visit(std::span(data.GetValues<int16_t>(1), data.length));
+  if (width == 4) return visit(std::span(data.GetValues<int32_t>(1), data.length));
+  visit(std::span(data.GetValues<int64_t>(1), data.length));
 }
 
 uint64_t distance(int64_t from, int64_t to) {

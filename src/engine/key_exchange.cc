@@ -99,11 +99,11 @@ ScanTasks KeyExchange::scan(size_t number, const Source& source, ScanRequest req
   if (wanted.empty()) return tasks;
   tasks.next = [next = std::move(tasks.next), collector = std::make_shared<Collector>(
                                                   *this, std::move(wanted))]() -> BatchIterator {
-    const BatchIterator task = next();
+    BatchIterator task = next();
     collector->note_task(task != nullptr);
     if (!task) return task;
     return [task, collector] {
-      const Batch batch = task();
+      Batch batch = task();
       collector->note_batch(batch);
       return batch;
     };
