@@ -144,6 +144,14 @@ std::string SharingLines::head() const {
          line_of(start.definition().metadata, start.version());
 }
 
+/// A commit can remove a file and add it with another deletion vector, and clients pair the two by
+/// their URL.
+const SignedUrl& SharingLines::url_of(const std::string& path, int64_t version) {
+  if (std::exchange(signed_version_, version) != version || !is_range_) signed_.clear();
+  const auto known = signed_.find(path);
+  return (known != signed_.end() ? known : signed_.emplace(path, sign_(path)).first)->second;
+}
+
 template <class File>
 void SharingLines::append_file(File file, const Offer::Item& item, std::string& out) {
   constexpr auto kKindInRange = std::same_as<File, AddFile>      ? "add"
@@ -154,8 +162,8 @@ void SharingLines::append_file(File file, const Offer::Item& item, std::string& 
   std::optional<int64_t> expiry;
   const auto link = [&](const char* id_key, std::string& path) {
     writer.key(id_key).string(id_of(path));
-    SignedUrl signed_url = sign_(path);
-    path = std::move(signed_url.url);
+    const SignedUrl& signed_url = url_of(path, item.version);
+    path = signed_url.url;
     expiry = std::min(expiry.value_or(signed_url.expires_millis), signed_url.expires_millis);
     first_expiry_ = std::min(first_expiry_.value_or(*expiry), *expiry);
   };

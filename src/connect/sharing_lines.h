@@ -34,6 +34,8 @@ class SharingLines {
   [[nodiscard]] std::string line_of(const Protocol& protocol, int64_t version) const;
   [[nodiscard]] std::string line_of(Metadata metadata, int64_t version) const;
 
+  const SignedUrl& url_of(const std::string& path, int64_t version);
+
   template <class File>
   void append_file(File file, const Offer::Item& item, std::string& out);
 
@@ -44,6 +46,8 @@ class SharingLines {
   bool names_versions_;
   bool names_protocol_versions_;
   std::optional<int64_t> first_expiry_;
+  int64_t signed_version_ = -1;
+  std::map<std::string, SignedUrl> signed_;
 };
 
 }  // namespace deltaic

@@ -258,6 +258,25 @@ def test_a_stream_gets_the_files_and_metadata_of_each_commit(lake, path):
         assert (ids_in(changes.lines("cdf")), changes.lines("remove")) == ([4, 5], [])
 
 
+def test_a_file_has_one_url_within_a_commit(path):
+    properties = {"delta.enableChangeDataFeed": "true", "delta.enableDeletionVectors": "true"}
+    append(
+        path,
+        {"id": range(600), "part": [*range(300)] * 2},
+        partition_by=["part"],
+        configuration=properties,
+    )
+    deltaic.DeltaTable(path).delete("id < 300")
+    with sharing({"t": path}) as server:
+        lines = server.ask("changes?startingVersion=1", DELTA).lines("file")
+    actions = [line["deltaSingleAction"] for line in lines]
+    removed, added = (
+        {one[kind]["path"] for one in actions if kind in one} for kind in ("remove", "add")
+    )
+    assert len(added) == 300
+    assert removed == added
+
+
 def comparison(op, name, value, kind="long"):
     leaves = [{"op": "column", "name": name}, {"op": "literal", "value": value}]
     return {"op": op, "children": [leaf | {"valueType": kind} for leaf in leaves]}
