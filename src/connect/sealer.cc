@@ -1,10 +1,9 @@
 #include "connect/sealer.h"
 
 #include <fmt/format.h>
-#include <sys/random.h>
 
 #include "base/calendar.h"
-#include "base/fail.h"
+#include "base/environment.h"
 #include "net/crypto.h"
 
 namespace deltaic {
@@ -15,8 +14,7 @@ constexpr size_t kKeyBytes = 32;
 }  // namespace
 
 Sealer::Sealer() : key_(kKeyBytes, '\0') {
-  if (getrandom(key_.data(), key_.size(), 0) != std::ssize(key_))
-    fail(ErrorCode::Storage, "The system gives no random bytes for a key");
+  environment().fill_randomly({reinterpret_cast<unsigned char*>(key_.data()), key_.size()});
 }
 
 std::string Sealer::signature(std::string_view purpose, std::string_view text) const {
