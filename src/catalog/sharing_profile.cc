@@ -14,7 +14,6 @@ namespace deltaic {
 namespace {
 
 constexpr int64_t kLatestProfileVersion = 2;
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 Credentials credentials_of(const JsonValue& profile, const std::string& location,
                            const HttpOptions& http) {
@@ -64,9 +63,7 @@ SharingProfile::SharingProfile(const std::string& location, const Settings& sett
   location_ = folder->locate(file);
   const BufferPtr bytes = folder->read(file);
   if (!bytes) fail(ErrorCode::InvalidInput, "There is no Delta Sharing profile at {}", location_);
-  const std::string_view text = view_of(*bytes);
-  const JsonValue profile(
-      text.substr(text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0));
+  const JsonValue profile(without_byte_order_mark(view_of(*bytes)));
   const auto version = profile["shareCredentialsVersion"].integer();
   endpoint_ = trim(profile["endpoint"].text());
   if (!version || !endpoint_.starts_with("http"))

@@ -51,7 +51,7 @@ std::string gunzip(std::string_view bytes) {
 std::unique_ptr<AvroSchema> read_schema(const std::string& path) {
   const auto text = try_read_text(path);
   if (!text) fail(ErrorCode::InvalidArgument, "Cannot read the Avro schema {}", path);
-  return std::make_unique<AvroSchema>(text->starts_with("\xEF\xBB\xBF") ? text->substr(3) : *text);
+  return std::make_unique<AvroSchema>(without_byte_order_mark(*text));
 }
 
 }  // namespace
@@ -88,8 +88,7 @@ std::string_view MessageFormat::to_json(std::string_view payload, const DataType
   if (options_.avro)
     return room = schemas_.empty() ? avro_container_to_json(payload, row)
                                    : schemas_[0]->to_json(payload, row);
-  if (!options_.single_object_avro)
-    return payload.starts_with("\xEF\xBB\xBF") ? payload.substr(3) : payload;
+  if (!options_.single_object_avro) return without_byte_order_mark(payload);
   if (payload.size() < kSingleObjectHeaderBytes || !payload.starts_with("\xC3\x01"))
     fail(ErrorCode::InvalidInput, "It is not in Avro's single-object encoding");
   uint64_t fingerprint = 0;

@@ -23,7 +23,7 @@ bool is_word_character(char c) {
 class Lexer {
  public:
   Lexer(std::string_view sql, Dialect dialect) : sql_(sql), spark_(dialect == Dialect::Spark) {
-    if (sql_.starts_with("\xEF\xBB\xBF")) at_ = 3;
+    if (sql_.starts_with(kByteOrderMark)) at_ = kByteOrderMark.size();
   }
 
   Token next() {

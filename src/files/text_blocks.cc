@@ -18,7 +18,6 @@ namespace {
 
 constexpr int64_t kBlockBytes = 2 << 20;
 constexpr size_t kLongestRowMegabytes = 256;
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 /// Appends up to `bytes`, and returns false at the end of the stream.
 bool read_more(const InputFile& file, arrow::io::InputStream& stream, size_t bytes,

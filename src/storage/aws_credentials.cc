@@ -32,10 +32,9 @@ Profile read_profile(const StorageOptions& options, const std::string& name) {
   Profile profile;
   for (const std::string& path : {options.get("config_file", folder + "config"),
                                   options.get("shared_credentials_file", folder + "credentials")}) {
-    std::string text = try_read_text(path).value_or("");
-    if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+    const std::string text = try_read_text(path).value_or("");
     bool is_inside = false;
-    for (std::string_view line : split(text, '\n')) {
+    for (std::string_view line : split(without_byte_order_mark(text), '\n')) {
       line = trim(line);
       if (line.starts_with('[')) {
         const std::string_view title = trim(line.substr(1, line.find(']') - 1));
