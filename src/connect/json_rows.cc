@@ -23,12 +23,6 @@ using json::json_type;
 
 constexpr size_t kLongestShownValue = 80;
 
-template <class Builder, class T>
-bool append(arrow::ArrayBuilder& builder, const std::optional<T>& value) {
-  if (value) check(static_cast<Builder&>(builder).Append(*value));
-  return value.has_value();
-}
-
 /// Also takes 1.0 and 1e3.
 template <class T>
 std::optional<T> whole_number(std::string_view text) {
@@ -76,8 +70,10 @@ class JsonRows::Impl {
     } else if (type.id == TypeId::Variant) {
       const auto [metadata, bytes] = variant_from_json(json_text(value));
       check(static_cast<arrow::StructBuilder&>(builder).Append());
-      append<arrow::BinaryBuilder>(*builder.child(0), std::optional<std::string_view>(metadata));
-      append<arrow::BinaryBuilder>(*builder.child(1), std::optional<std::string_view>(bytes));
+      append_present<arrow::BinaryBuilder>(*builder.child(0),
+                                           std::optional<std::string_view>(metadata));
+      append_present<arrow::BinaryBuilder>(*builder.child(1),
+                                           std::optional<std::string_view>(bytes));
     } else if (kind == json_type::string) {
       add_scalar(value.get_string(), field, builder);
     } else {
@@ -121,39 +117,39 @@ class JsonRows::Impl {
     switch (type.id) {
       case TypeId::Boolean:
         return (text == "true" || text == "false") &&
-               append<arrow::BooleanBuilder>(builder, std::optional(text == "true"));
+               append_present<arrow::BooleanBuilder>(builder, std::optional(text == "true"));
       case TypeId::Byte:
-        return append<arrow::Int8Builder>(builder, whole_number<int8_t>(text));
+        return append_present<arrow::Int8Builder>(builder, whole_number<int8_t>(text));
       case TypeId::Short:
-        return append<arrow::Int16Builder>(builder, whole_number<int16_t>(text));
+        return append_present<arrow::Int16Builder>(builder, whole_number<int16_t>(text));
       case TypeId::Integer:
-        return append<arrow::Int32Builder>(builder, whole_number<int32_t>(text));
+        return append_present<arrow::Int32Builder>(builder, whole_number<int32_t>(text));
       case TypeId::Long:
-        return append<arrow::Int64Builder>(builder, whole_number<int64_t>(text));
+        return append_present<arrow::Int64Builder>(builder, whole_number<int64_t>(text));
       case TypeId::Float:
-        return append<arrow::FloatBuilder>(builder, parse_number<float>(text));
+        return append_present<arrow::FloatBuilder>(builder, parse_number<float>(text));
       case TypeId::Double:
-        return append<arrow::DoubleBuilder>(builder, parse_number<double>(text));
+        return append_present<arrow::DoubleBuilder>(builder, parse_number<double>(text));
       case TypeId::Decimal: {
         const auto value = parse_decimal(text, type.scale);
         return value && fits(*value, type) &&
-               append<arrow::Decimal128Builder>(
+               append_present<arrow::Decimal128Builder>(
                    builder,
                    std::optional(arrow::Decimal128(reinterpret_cast<const uint8_t*>(&*value))));
       }
       case TypeId::String:
-        return append<arrow::StringBuilder>(builder, std::optional(text));
+        return append_present<arrow::StringBuilder>(builder, std::optional(text));
       case TypeId::Binary:
-        return append<arrow::BinaryBuilder>(builder, from_base64(text));
+        return append_present<arrow::BinaryBuilder>(builder, from_base64(text));
       case TypeId::Date: {
         const auto micros = to_micros(text, kMicrosPerDay);
         return micros && *micros % kMicrosPerDay == 0 &&
-               append<arrow::Date32Builder>(
+               append_present<arrow::Date32Builder>(
                    builder, std::optional(static_cast<int32_t>(*micros / kMicrosPerDay)));
       }
       default:
         return is_timestamp(type.id) &&
-               append<arrow::TimestampBuilder>(builder, to_micros(text, 1));
+               append_present<arrow::TimestampBuilder>(builder, to_micros(text, 1));
     }
   }
 

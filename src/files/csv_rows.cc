@@ -95,6 +95,8 @@ bool CsvRows::next(Scratch<CsvField>& fields) {
 }
 
 size_t csv_rows_end(std::string_view text, char delimiter) {
+  // A line feed may follow, which would pass for an empty line.
+  if (text.ends_with('\r')) text.remove_suffix(1);
   const char* const end = text.data() + text.size();
   const char* last = text.data();
   const char* closed = nullptr;

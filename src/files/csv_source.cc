@@ -8,6 +8,7 @@
 #include "data/convert.h"
 #include "files/csv_layout.h"
 #include "files/csv_rows.h"
+#include "files/folder_columns.h"
 #include "files/sources.h"
 #include "files/text_column.h"
 
@@ -42,18 +43,21 @@ class CsvSource final : public Source, public std::enable_shared_from_this<CsvSo
       if (!day_first && field.type.id >= TypeId::Date) refuse_ambiguous_date(column);
       styles_.push_back({day_first.value_or(false), guess.has_decimal_comma()});
     }
+    folders_ = FolderColumns(files_, schema_, options.known_types);
   }
 
-  [[nodiscard]] const Schema& schema() const override { return schema_; }
+  [[nodiscard]] const Schema& schema() const override { return folders_.schema(); }
   [[nodiscard]] int64_t estimated_rows() const override { return rows_; }
 
   [[nodiscard]] ScanTasks scan(const ScanRequest& request) const override {
-    const auto output = to_arrow(select_fields(schema_, request.columns), request.layout);
-    return block_tasks(blocks(), [self = shared_from_this(), request, output](
-                                     TextBlock& block, std::string_view& rest) {
+    const ScanRequest own = folders_.own_part(request);
+    const auto output = to_arrow(select_fields(schema_, own.columns), own.layout);
+    const auto parse_block = [self = shared_from_this(), own, output](TextBlock& block,
+                                                                      std::string_view& rest) {
       rest = {};
-      return self->parse(block, request, output);
-    });
+      return self->parse(block, own, output);
+    };
+    return block_tasks(blocks(), folders_.completed(parse_block, request));
   }
 
  private:
@@ -85,7 +89,7 @@ class CsvSource final : public Source, public std::enable_shared_from_this<CsvSo
     return std::make_shared<TextBlocks>(files_, rows_end, settings_);
   }
 
-  /// Returns the number of rows that had delimiters and nothing else.
+  /// Returns the number of rows without a value, which in a lone column are empty lines.
   int64_t split(TextBlock& block, const std::function<void(const Step&)>& visit) const {
     const CsvLayout& layout = layouts_[block.file];
     const size_t width = layout.names.size();
@@ -106,7 +110,7 @@ class CsvSource final : public Source, public std::enable_shared_from_this<CsvSo
                 fmt::format("the row has more than {} fields", kMostColumns));
       if (row.size() == 1 ? row[0].data() == nullptr || (width > 1 && trim(row[0]).empty())
                           : std::ranges::all_of(row, &CsvField::empty)) {
-        empty_rows += row.size() > 1 ? 1 : 0;
+        empty_rows += row.size() > 1 || width == 1 ? 1 : 0;
         fields.resize(offsets.size() * width);
         continue;
       }
@@ -221,7 +225,8 @@ class CsvSource final : public Source, public std::enable_shared_from_this<CsvSo
   Settings settings_;
   std::vector<CsvLayout> layouts_;
   std::vector<std::map<size_t, size_t>> positions_;  ///< For each file, where it has each column.
-  Schema schema_;
+  Schema schema_;                                    ///< Of the text.
+  FolderColumns folders_;
   std::vector<TextStyle> styles_;
   int64_t rows_ = 0;
 };

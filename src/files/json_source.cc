@@ -8,6 +8,7 @@
 #include "base/limits.h"
 #include "base/lines.h"
 #include "data/convert.h"
+#include "files/folder_columns.h"
 #include "files/sources.h"
 #include "files/text_blocks.h"
 #include "files/text_column.h"
@@ -203,24 +204,25 @@ class JsonSource final : public Source {
     Shape all;
     for (const auto& [place, shape] : shapes) all.merge(shape);
     const DataType known = struct_type(options.known_types);
-    schema_ = all.type(&known).children;
+    columns_ = FolderColumns(files_, all.type(&known).children, options.known_types);
   }
 
-  [[nodiscard]] const Schema& schema() const override { return schema_; }
+  [[nodiscard]] const Schema& schema() const override { return columns_.schema(); }
   [[nodiscard]] int64_t estimated_rows() const override { return rows_; }
 
   [[nodiscard]] ScanTasks scan(const ScanRequest& request) const override {
-    const Schema fields = select_fields(schema_, request.columns);
+    const Schema fields = select_fields(schema(), columns_.own_part(request).columns);
     const size_t rows = (kMostCellsInBatch / (count_fields(fields) + 1)) + 1;
-    return block_tasks(blocks(), [files = files_, fields, rows, layout = request.layout](
-                                     TextBlock& block, std::string_view& rest) {
+    const auto parse = [files = files_, fields, rows, layout = request.layout](
+                           TextBlock& block, std::string_view& rest) {
       const int64_t start = block.offset + (rest.data() - block.text.data());
       const std::string_view lines = first_lines(rest, rows);
       rest.remove_prefix(lines.size());
       return parse_rows(lines, fields, layout, [&](int64_t offset, std::string_view problem) {
         fail_in(files[block.file], start + offset, problem);
       });
-    });
+    };
+    return block_tasks(blocks(), columns_.completed(parse, request));
   }
 
  private:
@@ -231,7 +233,7 @@ class JsonSource final : public Source {
 
   std::vector<InputFile> files_;
   Settings settings_;
-  Schema schema_;
+  FolderColumns columns_;
   int64_t rows_ = 0;
 };
 

@@ -10,12 +10,6 @@
 namespace deltaic {
 namespace {
 
-template <class Builder, class T>
-bool append(arrow::ArrayBuilder& builder, const std::optional<T>& value) {
-  if (value) check(static_cast<Builder&>(builder).Append(*value));
-  return value.has_value();
-}
-
 template <class Parse>
 auto with_any_marks(std::string_view text, TextStyle style, Parse parse) {
   const auto value = style.decimal_comma ? std::nullopt : parse(text);
@@ -24,7 +18,7 @@ auto with_any_marks(std::string_view text, TextStyle style, Parse parse) {
 
 bool append_string(arrow::ArrayBuilder& builder, const DataType& /*type*/, std::string_view text,
                    TextStyle /*style*/) {
-  return append<arrow::StringBuilder>(builder, std::optional(text));
+  return append_present<arrow::StringBuilder>(builder, std::optional(text));
 }
 
 template <TypeId Id>
@@ -33,29 +27,32 @@ bool append_typed(arrow::ArrayBuilder& builder, const DataType& type, std::strin
   text = trim(text);
   if (is_null_marker(text)) return builder.AppendNull().ok();
   if constexpr (Id == TypeId::Boolean) {
-    return append<arrow::BooleanBuilder>(
+    return append_present<arrow::BooleanBuilder>(
         builder, text == "0" || text == "1" ? text == "1" : read_boolean(text));
   } else if constexpr (Id == TypeId::Integer) {
-    return append<arrow::Int32Builder>(builder, parse_number<int32_t>(text));
+    return append_present<arrow::Int32Builder>(builder, parse_number<int32_t>(text));
   } else if constexpr (Id == TypeId::Long) {
-    return append<arrow::Int64Builder>(builder, with_any_marks(text, style, parse_number<int64_t>));
+    return append_present<arrow::Int64Builder>(builder,
+                                               with_any_marks(text, style, parse_number<int64_t>));
   } else if constexpr (Id == TypeId::Float) {
-    return append<arrow::FloatBuilder>(builder, with_any_marks(text, style, parse_number<float>));
+    return append_present<arrow::FloatBuilder>(builder,
+                                               with_any_marks(text, style, parse_number<float>));
   } else if constexpr (Id == TypeId::Double) {
-    return append<arrow::DoubleBuilder>(builder, with_any_marks(text, style, parse_number<double>));
+    return append_present<arrow::DoubleBuilder>(builder,
+                                                with_any_marks(text, style, parse_number<double>));
   } else if constexpr (Id == TypeId::Decimal) {
     const auto value = with_any_marks(
         text, style, [&](std::string_view number) { return parse_decimal(number, type.scale); });
-    return value && append<arrow::Decimal128Builder>(
+    return value && append_present<arrow::Decimal128Builder>(
                         builder, std::optional(
                                      arrow::Decimal128(reinterpret_cast<const uint8_t*>(&*value))));
   } else {
     const auto moment = read_moment(text, style.day_first);
     if (!moment) return false;
     if (Id == TypeId::Date)
-      return append<arrow::Date32Builder>(
+      return append_present<arrow::Date32Builder>(
           builder, std::optional(static_cast<int32_t>(moment->micros / kMicrosPerDay)));
-    return append<arrow::TimestampBuilder>(builder, std::optional(moment->micros));
+    return append_present<arrow::TimestampBuilder>(builder, std::optional(moment->micros));
   }
 }
 

@@ -14,6 +14,13 @@ using AppendText = bool (*)(arrow::ArrayBuilder&, const DataType&, std::string_v
 
 AppendText text_appender(TypeId type);
 
+/// Returns false, and appends nothing, if there is no value.
+template <class Builder, class T>
+bool append_present(arrow::ArrayBuilder& builder, const std::optional<T>& value) {
+  if (value) check(static_cast<Builder&>(builder).Append(*value));
+  return value.has_value();
+}
+
 std::unique_ptr<arrow::ArrayBuilder> make_builder(const DataType& type);
 
 /// The known type if text is better read straight as that, else the guessed one.

@@ -116,6 +116,28 @@ def test_sources_are_matched_by_name(path):
     assert rows(path) == [(1, "01067"), (2, "10115"), (2, "10115"), (3, "1.50")]
 
 
+@pytest.mark.parametrize(
+    ("extension", "text"), [("csv", "id,own\n{},x\n"), ("json", '{{"id": {}, "own": "x"}}')]
+)
+def test_the_folders_of_text_files_are_columns(path, extension, text):
+    folders = ["own=y/year=2024/site=a%3Ab", "own=y/year=__HIVE_DEFAULT_PARTITION__/site=7"]
+    for n, folder in enumerate(folders):
+        Path("parts", folder).mkdir(parents=True)
+        Path("parts", folder, f"part.{extension}").write_text(text.format(n))
+    cli("import", "parts", path)
+    assert rows(path) == [(0, "x", 2024, "a:b"), (1, "x", None, "7")]
+    found = deltaic.sql(f"SELECT site, id FROM {extension}.`parts` WHERE year = 2024")
+    assert tuples(found) == [("a:b", 0)]
+    assert tuples(deltaic.sql(f"SELECT count(year) FROM {extension}.`parts`")) == [(1,)]
+
+
+def test_the_empty_lines_of_a_lone_column_are_reported(path):
+    # With rows of three bytes, some block ends between a return and its line feed.
+    Path("in.csv").write_bytes(b"n\r\n\r\n" + b"1\r\n" * 100_000)
+    notes = cli("import", "in.csv", path, "--memory-limit", "64MB", "--threads", 16).stderr
+    assert "no value at all: 1\n" in notes
+
+
 def test_a_name_and_a_folder_are_told_apart():
     Path("in.csv").write_text(CLEAN)
     cli("import", "in.csv", "sales")
