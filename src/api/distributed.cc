@@ -1,6 +1,7 @@
 #include "deltaic/distributed.h"
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <set>
@@ -17,8 +18,7 @@
 #include "data/convert.h"
 #include "data/file_set.h"
 #include "data/table_source.h"
-#include "engine/lowering.h"
-#include "engine/parser.h"
+#include "log/served_log.h"
 #include "ops/optimize.h"
 #include "ops/overwrite.h"
 #include "ops/row_rules.h"
@@ -32,8 +32,18 @@ namespace {
 /// What opening a file costs, as bytes that could be read in that time.
 constexpr int64_t kOpeningBytes = 1 << 20;
 
+constexpr std::array kParquetSizes = {
+    std::pair("groupRows", &ParquetOptions::row_group_rows),
+    std::pair("pageRows", &ParquetOptions::page_rows),
+    std::pair("pageBytes", &ParquetOptions::page_bytes),
+    std::pair("dictionaryBytes", &ParquetOptions::dictionary_bytes)};
+
 std::string to_member(const Actions& actions) { return to_json_string(serialize_actions(actions)); }
-Actions actions_in(const JsonValue& member) { return parse_actions(member.text(), "a task"); }
+Actions actions_in(const JsonValue& member) {
+  // Unlike a log entry, it may hold none.
+  const std::string text = member.text();
+  return text.empty() ? Actions() : parse_actions(text, "a task");
+}
 
 Actions definition_actions(const TableDefinition& table) {
   return {.protocols = {table.protocol}, .metadata = {table.metadata}};
@@ -110,10 +120,53 @@ void require_shared_files(const std::string& location) {
          "On lakeFS, files must be committed by the process that wrote them");
 }
 
-void discard(Store& store, const std::vector<AddFile>& files) {
-  std::vector<std::string> paths;
-  for (const AddFile& file : files) paths.push_back(decode_path(file.path));
-  store.remove_all(paths);
+/// The options that the workers' files follow.
+std::string file_options_json(const WriteOptions& options) {
+  const ParquetOptions& parquet = options.parquet;
+  std::string json;
+  JsonWriter out(json);
+  out.begin_object().key("truncates").boolean(options.truncate_timestamps);
+  if (options.target_file_size) out.key("fileBytes").integer(*options.target_file_size);
+  if (parquet.codec) out.key("codec").string(*parquet.codec);
+  if (parquet.compression_level) out.key("level").integer(*parquet.compression_level);
+  for (const auto& [key, size] : kParquetSizes) out.key(key).integer(parquet.*size);
+  out.end_object();
+  return json;
+}
+
+WriteOptions file_options_in(const JsonValue& given) {
+  WriteOptions options{.truncate_timestamps = given["truncates"].text() == "true",
+                       .target_file_size = given["fileBytes"].integer()};
+  ParquetOptions& parquet = options.parquet;
+  if (given["codec"]) parquet.codec = given["codec"].text();
+  parquet.compression_level = given["level"].integer();
+  for (const auto& [key, size] : kParquetSizes)
+    parquet.*size = given[key].integer().value_or(parquet.*size);
+  return options;
+}
+
+std::string commit_options_json(const CommitOptions& options) {
+  std::string json;
+  JsonWriter out(json);
+  out.begin_object().key("transactions").raw(to_member({.transactions = options.transactions}));
+  out.key("metadata").raw(to_json_object(options.user_metadata));
+  out.key("checkpoint").boolean(options.checkpoint);
+  if (options.max_retries) out.key("retries").integer(*options.max_retries);
+  if (options.clean_up_log) out.key("cleansUp").boolean(*options.clean_up_log);
+  out.end_object();
+  return json;
+}
+
+/// What the commit does not say is as it was planned.
+CommitOptions with_planned(CommitOptions options, const JsonValue& planned) {
+  if (options.transactions.empty())
+    options.transactions = actions_in(planned["transactions"]).transactions;
+  options.user_metadata.merge(planned["metadata"].members());
+  options.checkpoint &= planned["checkpoint"].text() == "true";
+  if (!options.max_retries) options.max_retries = planned["retries"].integer();
+  if (!options.clean_up_log && planned["cleansUp"])
+    options.clean_up_log = planned["cleansUp"].text() == "true";
+  return options;
 }
 
 CommitOutcome commit_job(const std::shared_ptr<Store>& store, const JsonValue& job,
@@ -122,7 +175,7 @@ CommitOutcome commit_job(const std::shared_ptr<Store>& store, const JsonValue& j
   const auto version = job["version"].integer();
   const SnapshotPtr base = version ? Snapshot::load(store, settings, version) : nullptr;
   const auto mode = static_cast<SaveMode>(job["mode"].integer().value_or(0));
-  Transaction transaction(store, base, settings, options);
+  Transaction transaction(store, base, settings, with_planned(options, job["commit"]));
   if (base && (mode == SaveMode::Ignore || transaction.is_replay()))
     return {base->version(), false};
   if (job["redefines"].text() == "true")
@@ -144,17 +197,18 @@ CommitOutcome commit_job(const std::shared_ptr<Store>& store, const JsonValue& j
 std::vector<std::string> plan_scan(const Table& table, const ScanOptions& options,
                                    int64_t task_bytes) {
   const SnapshotPtr& snapshot = TableAccess::snapshot(table);
-  const auto& [sql, dialect] = options.where;
   ScanPlan plan(*snapshot, options, task_bytes);
-  TableSource(snapshot).for_each_candidate(
-      sql.empty() ? Predicate() : lower(parse_expression(sql, dialect), table.schema()), false,
-      [&](AddFile&& file, bool) { plan.add(std::move(file)); });
+  for_each_candidate(snapshot, options.where, false,
+                     [&](AddFile&& file) { plan.add(std::move(file)); });
   return plan.finish();
 }
 
 std::vector<std::string> plan_appended(const Table& table, int64_t version, bool skips_changes,
                                        int64_t task_bytes) {
   const Snapshot& snapshot = *TableAccess::snapshot(table);
+  if (version < table.version() && ServedLog::of(*snapshot.store()) != nullptr)
+    fail(ErrorCode::Unsupported, "{} is shared, so its commits can be read only as its change feed",
+         table.location());
   ScanPlan plan(snapshot, {.string_views = false}, task_bytes);
   while (++version <= table.version()) {
     Actions commit = read_actions(*snapshot.store(), commit_path(version));
@@ -215,6 +269,8 @@ std::string plan_write(std::string_view location, const Schema& schema, const Wr
                          {"mode", std::to_string(static_cast<int>(options.mode))},
                          {"dynamic", options.dynamic_partition_overwrite ? "true" : "false"},
                          {"redefines", changed ? "true" : "false"},
+                         {"files", file_options_json(options)},
+                         {"commit", commit_options_json(options.commit)},
                          {"actions", to_member(definition_actions(table))}});
 }
 
@@ -224,8 +280,9 @@ std::string write_task(std::string_view job, BatchStream rows, const Settings& s
   const auto store = open_location(given["address"].text(), settings);
 
   RowRules rules(table, settings);
-  FileSet files(store, table, {});
-  write_conformed(rows, rules, files, false, settings);
+  const WriteOptions options = file_options_in(given["files"]);
+  FileSet files(store, table, options);
+  write_conformed(rows, rules, files, options.truncate_timestamps, settings);
   const std::string added = to_member({.adds = files.files()});
   files.keep(true);
   return to_json_object({{"job", std::string(job)}, {"added", added}});
@@ -246,9 +303,10 @@ WriteResult commit_write(std::string_view job, const std::vector<std::string>& r
 }
 
 void abort_write(const std::vector<std::string>& receipts, const Settings& settings) {
-  if (!receipts.empty())
-    discard(*open_location(JsonValue(receipts[0])["job"]["address"].text(), settings),
-            files_in(receipts, "added"));
+  if (receipts.empty()) return;
+  std::vector<std::string> paths;
+  for (const AddFile& file : files_in(receipts, "added")) paths.push_back(decode_path(file.path));
+  open_location(JsonValue(receipts[0])["job"]["address"].text(), settings)->remove_all(paths);
 }
 
 std::vector<std::string> plan_optimize(const Table& table, const OptimizeOptions& request) {

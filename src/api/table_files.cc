@@ -8,6 +8,7 @@
 
 #include <set>
 
+#include "api/scan_source.h"
 #include "data/file_scan.h"
 #include "data/table_source.h"
 #include "deltaic/table.h"
@@ -19,7 +20,6 @@
 #include "protocol/statistics_arrow.h"
 
 namespace deltaic {
-namespace {
 
 void for_each_candidate(const SnapshotPtr& snapshot, const Condition& where, bool with_statistics,
                         const std::function<void(AddFile&&)>& visit) {
@@ -36,8 +36,6 @@ void for_each_candidate(const SnapshotPtr& snapshot, const Condition& where, boo
   TableSource(snapshot).for_each_candidate(filter, with_statistics,
                                            [&](AddFile&& file, bool) { visit(std::move(file)); });
 }
-
-}  // namespace
 
 std::vector<std::string> Table::file_paths(const Condition& where) const {
   std::vector<std::string> paths;

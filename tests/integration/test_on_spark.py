@@ -7,6 +7,7 @@ from datetime import datetime
 import pytest
 
 import deltaic
+from shares import KINDS, make_history, sharing
 from support import append, entry, every_type, peer_rows, rows, tuples, unordered, values
 
 
@@ -38,6 +39,17 @@ def test_filters_and_time_travel(source, path):
     assert source(timestampAsOf="2020-01-02").load(str(path)).count() == 1
     skipped.unlink()
     assert tuples(source(where="n > 1 AND s <> 'b'").load(str(path)).toArrow()) == [(2, "b2")]
+
+
+def test_a_share_is_a_source(source, lake, path, tmp_path):
+    with sharing({"t": make_history(lake, path, **KINDS["modern"])}) as server:
+        latest = source(taskBytes=1).load(server.table())
+        assert unordered(tuples(latest.toArrow())) == unordered(rows(path))
+        earlier = source(versionAsOf=1, where="id < 6", columns="id").load(server.table())
+        assert sorted(tuples(earlier.toArrow())) == [(n,) for n in range(6)]
+        # All tasks but one are left without rows.
+        latest.where("id = 100").write.format("deltaic").mode("append").save(str(tmp_path / "copy"))
+        assert values(tmp_path / "copy") == [100]
 
 
 def test_a_filter_does_not_outlast_its_query(source, path):

@@ -1,7 +1,8 @@
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
-from deltaic import CommitProperties, DeltaTable, Transaction, distributed
+from deltaic import CommitProperties, DeltaTable, Transaction, WriterProperties, distributed
 from deltaic.exceptions import CommitFailedError, DeltaError
 from support import append, files_of, tuples, values
 
@@ -26,6 +27,40 @@ def test_only_committed_receipts_count(path):
     assert [WORKER.commit(job, receipts, once) for _ in range(2)] == [0, 0]
     assert values(path) == [1, 2, 3]
     assert sum(file.suffix == ".parquet" for file in files_of(path)) == 3
+
+
+def test_a_task_may_have_no_rows(path):
+    job = WORKER.plan_write(path, SCHEMA)
+    empty, filled = WORKER.write(job, rows()), WORKER.write(job, rows(1))
+    WORKER.abort([empty])
+    WORKER.commit(job, [empty, filled])
+    assert values(path) == [1]
+
+
+def test_a_job_keeps_its_options(path):
+    data = pa.table({"t": pa.array([1001, 2002], pa.timestamp("ns"))})
+    for _ in range(2):
+        job = WORKER.plan_write(
+            path,
+            data.schema,
+            mode="append",
+            truncate_timestamps=True,
+            target_file_size=1,
+            writer_properties=WriterProperties(compression="ZSTD", max_row_group_size=1),
+            commit_properties=CommitProperties({"who": "me"}, None, [Transaction("app", 1)]),
+        )
+        assert WORKER.commit(job, [WORKER.write(job, data)]) == 0
+    table = DeltaTable(path)
+    codecs = [pq.read_metadata(uri).row_group(0).column(0).compression for uri in table.file_uris()]
+    assert codecs == ["ZSTD", "ZSTD"]
+    assert [time.microsecond for time in values(path)] == [1, 2]
+    assert next(table.history())["who"] == "me"
+
+
+def test_a_mistake_in_a_condition_is_found_by_the_plan(path):
+    append(path, {"n": [1]})
+    with pytest.raises(DeltaError, match="missing"):
+        distributed.plan_scan(DeltaTable(path), where="n > 5 AND missing = 1")
 
 
 def test_an_overwrite_does_not_bury_an_append(path):
