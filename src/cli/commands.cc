@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/fail.h"
+#include "base/url.h"
 #include "cli/command.h"
 #include "cli/shell.h"
 
@@ -14,6 +15,9 @@ int parse_and_run(std::vector<std::string> arguments) {
   Common common;
   CLI::App app("Deltaic creates, queries and changes Delta Lake tables.", "deltaic");
   app.fallthrough()->require_subcommand(0, 1);
+  app.failure_message([](const CLI::App* command, const CLI::Error& error) {
+    return redact_urls(CLI::FailureMessage::simple(command, error));
+  });
   app.set_version_flag("--version", fmt::format("deltaic {}", version()));
   app.add_option("--threads", common.settings.threads, "By default all cores")->type_name("N");
   app.add_option_function<std::string>(

@@ -38,8 +38,8 @@ struct Transfer {
         ->required()
         ->expected(1, 3);
     add_cluster_option(command, transfer.cluster);
-    command.add_option("--schema", transfer.schema, "In CrateDB, if the URL names none");
-    command.add_option("--table", transfer.table, "In CrateDB, if the URL names none");
+    command.add_option("--schema", transfer.schema, "In CrateDB, in place of the URL's");
+    command.add_option("--table", transfer.table, "In CrateDB, in place of the URL's");
     command.footer(
         "DELTA is a table, or a URL such as file+deltalake://./orders?mode=append. See "
         "docs/cratedb.md.");

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "api/text_output.h"
+#include "base/url.h"
 
 namespace deltaic {
 namespace {
@@ -48,7 +49,7 @@ BatchStream ProgressBar::watch(BatchStream rows, std::string activity) {
 void ProgressBar::note(const std::string& message) {
   const std::scoped_lock lock(mutex_);
   erase();
-  fmt::print(stderr, "{}\n", printable(message));
+  fmt::print(stderr, "{}\n", printable(redact_urls(message)));
 }
 
 void ProgressBar::draw() {

@@ -13,7 +13,7 @@
 #include "base/fail.h"
 #include "base/text.h"
 #include "cli/command.h"
-#include "cli/reports.h"
+#include "cli/describe.h"
 #include "sql/reports.h"
 
 namespace deltaic {
@@ -116,11 +116,13 @@ struct Sql {
       if (!in) fail(ErrorCode::InvalidInput, "Cannot open {}", *file);
       statements.emplace(std::istreambuf_iterator<char>(in), std::istreambuf_iterator<char>());
     }
+    const std::string format = common.output.chosen_format();
+    const bool holds_one = !common.output.path.empty() || format == "parquet" || format == "arrow";
     int results = 0;
     common.connect().run_script(statements.value_or(""), [&](BatchStream rows) {
-      if (++results > 1 && !common.output.path.empty())
+      if (++results > 1 && holds_one)
         fail(ErrorCode::InvalidArgument, "{} can hold only the first query's result",
-             common.output.path);
+             common.output.path.empty() ? "The format " + format : common.output.path);
       common.output.write(std::move(rows), common.settings);
     });
   }

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from stand_ins import Answer, serving
 from support import append, cli, every_type, rows, tuples, unordered
 
 
@@ -31,6 +32,31 @@ def test_read(table):
 def test_sql_runs_each_statement(table):
     script = f"SELECT count(*) AS n FROM delta.`{table}`; SELECT max(id) AS m FROM csv.`a.csv`;"
     assert cli("sql", script).stdout == cli("sql", "-f", "-", input=script).stdout == "n\n3\nm\n2\n"
+
+
+@pytest.mark.parametrize("output", [["--format", "parquet"], ["--format", "arrow"]])
+def test_a_binary_stream_holds_one_result(output):
+    result = subprocess.run(["deltaic", "sql", "SELECT 1; SELECT 2", *output], capture_output=True)
+    assert (result.returncode, b"only the first" in result.stderr) == (2, True)
+
+
+def test_a_wrong_output_runs_nothing(table):
+    assert "no format" in cli("sql", f"DELETE FROM delta.`{table}`", "-o", "a.b", status=2).stderr
+    assert len(rows(table)) == 3
+
+
+def test_messages_hide_the_secrets_of_urls(table):
+    def give_file(request):
+        file = table.parent / request.path[1:]
+        return Answer(body=file.read_bytes()) if file.is_file() else Answer(404)
+
+    with serving(give_file) as port:
+        url = f"http://me:hunter2@127.0.0.1:{port}/table"
+        for arguments, status in [
+            (["import", "a.csv", url, "--mode", "ignore"], 0),
+            (["read", table, url], 2),
+        ]:
+            assert "me:***@" in cli(*arguments, status=status).stderr
 
 
 def test_describe_and_history(table):

@@ -1,13 +1,12 @@
 #pragma once
 
+#include <string>
+
 #include "deltaic/table.h"
 
 namespace deltaic {
 
-/// A table's details, for people.
+/// A table's details and health, for people. `name` is what the user called it.
 std::string detail_text(const Table& table, const std::string& name);
-
-/// Such as "1.5 MB".
-std::string format_size(int64_t bytes);
 
 }  // namespace deltaic
