@@ -43,7 +43,7 @@ def _implied(node: Any) -> str:
             }
         }:
             constant = _constant(right) if op in _SIGNS else None
-            return f"{_values._enclosed(name, chr(34))} {_SIGNS[op]} {constant}" if constant else ""
+            return f"{_values.column_name(name)} {_SIGNS[op]} {constant}" if constant else ""
     return ""
 
 
@@ -52,7 +52,8 @@ def scan_polars(table: DeltaTable | str | os.PathLike[str]) -> polars.LazyFrame:
     import polars
     from polars.io.plugins import register_io_source
 
-    handle = table if isinstance(table, DeltaTable) else DeltaTable(table)
+    # A handle of its own, since the caller's can move to another version.
+    handle = DeltaTable._wrap(table._table) if isinstance(table, DeltaTable) else DeltaTable(table)
     schema = polars.DataFrame(handle.scan(predicate="false")).schema
 
     def read(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import datetime
 import decimal
+import enum
 import numbers
 import os
 from collections.abc import Sequence
@@ -17,6 +18,8 @@ Filter: TypeAlias = str | Sequence[Test] | Sequence[Sequence[Test]]
 
 def typed_text(value: Any) -> tuple[str, bytes | None]:
     """The Delta type of a value, and its text."""
+    if isinstance(value, enum.Enum):
+        value = value.value
     if isinstance(value, bytes | bytearray | memoryview):
         return "binary", bytes(value)
     if value is None:
@@ -48,6 +51,10 @@ def _enclosed(text: str, mark: str) -> str:
     return mark + text.replace(mark, mark * 2) + mark
 
 
+def column_name(name: str) -> str:
+    return _enclosed(name, '"')
+
+
 def literal(value: Any) -> str:
     if isinstance(value, list | tuple):
         return f"make_array({', '.join(map(literal, value))})"
@@ -67,10 +74,17 @@ def literal(value: Any) -> str:
 
 
 def _test(column: str, op: str, value: Any, partition: bool) -> str:
-    name, op = _enclosed(column, '"'), op.lower()
+    name, op = column_name(column), op.lower()
     if op in ("in", "not in"):
-        equals = [_test(column, "=", item, partition) for item in value]
-        return f"{'NOT ' if op == 'not in' else ''}({' OR '.join(equals) or 'false'})"
+        if isinstance(value, str | bytes):
+            raise InvalidArgumentError(f"'{op}' takes a list of values, not {value!r}")
+        items = list(value)
+        found = " OR ".join(_test(column, "=", item, partition) for item in items) or "false"
+        if op == "in":
+            return f"({found})"
+        # Row filters follow pyarrow, where a null is a value like any other.
+        keeps_nulls = not partition and all(item is not None for item in items)
+        return f"(NOT ({found}) OR {name} IS NULL)" if keeps_nulls else f"NOT ({found})"
     if op not in ("=", "==", "!=", "<", "<=", ">", ">="):
         raise InvalidArgumentError(f"'{op}' is not one of =, !=, <, <=, >, >=, in and not in")
     if (value is None or (partition and value == "")) and op in ("=", "==", "!="):
@@ -88,6 +102,13 @@ def to_condition(filters: Filter | None, *, partition: bool = False) -> str:
         for group in groups
     ]
     return " OR ".join(f"({clause})" for clause in clauses)
+
+
+def chosen_rows(predicate: str | None) -> str:
+    """The condition of a change. Blank text is more likely a slip than a wish for every row."""
+    if predicate is not None and not predicate.strip():
+        raise InvalidArgumentError("The predicate is empty. To mean every row, give None")
+    return predicate or ""
 
 
 def both(first: str, second: str) -> str:

@@ -1,5 +1,6 @@
 #include "adbc/metadata.h"
 
+#include <arrow-adbc/adbc.h>
 #include <arrow/json/from_string.h>
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
@@ -131,15 +132,17 @@ BatchStream describe_driver(std::span<const uint32_t> codes) {
   const auto text = [](std::string_view value) {
     return fmt::format("[0, {}]", to_json_string(value));
   };
-  const std::map<uint32_t, std::string> known = {{0, text("Deltaic")},
-                                                 {1, text(version())},
-                                                 {2, text(ARROW_VERSION_STRING)},
-                                                 {3, "[1, true]"},
-                                                 {4, "[1, false]"},
-                                                 {100, text("Deltaic")},
-                                                 {101, text(version())},
-                                                 {102, text(ARROW_VERSION_STRING)},
-                                                 {103, "[2, 1001000]"}};
+  // Each value is its place in the union below, and its content.
+  const std::map<uint32_t, std::string> known = {
+      {ADBC_INFO_VENDOR_NAME, text("Deltaic")},
+      {ADBC_INFO_VENDOR_VERSION, text(version())},
+      {ADBC_INFO_VENDOR_ARROW_VERSION, text(ARROW_VERSION_STRING)},
+      {ADBC_INFO_VENDOR_SQL, "[1, true]"},
+      {ADBC_INFO_VENDOR_SUBSTRAIT, "[1, false]"},
+      {ADBC_INFO_DRIVER_NAME, text("Deltaic")},
+      {ADBC_INFO_DRIVER_VERSION, text(version())},
+      {ADBC_INFO_DRIVER_ARROW_VERSION, text(ARROW_VERSION_STRING)},
+      {ADBC_INFO_DRIVER_ADBC_VERSION, fmt::format("[2, {}]", ADBC_VERSION_1_1_0)}};
   std::vector<std::string> rows;
   for (const auto& [code, value] : known) {
     if (codes.empty() || std::ranges::count(codes, code) > 0)

@@ -12,6 +12,8 @@
 #include "base/fail.h"
 #include "base/interrupt.h"
 #include "base/text.h"
+#include "catalog/shared_store.h"
+#include "engine/tokens.h"
 #include "ops/write.h"
 #include "protocol/arrow_types.h"
 
@@ -30,11 +32,18 @@ std::optional<int64_t> affected_by(const arrow::Table& result) {
   return counts->chunk(0)->data()->GetValues<int64_t>(1)[0];
 }
 
+bool has_positional_markers(const std::string& sql) {
+  Tokens tokens(sql, Dialect::Spark);
+  while (!tokens.at_end() && !tokens.at("?")) tokens.take();
+  return !tokens.at_end();
+}
+
 }  // namespace
 
 std::string qualified_name(const std::string& catalog, const std::string& schema,
                            const std::string& table) {
-  if (table.find('/') != std::string::npos) return "delta." + enclose(table, '`');
+  if (table.find('/') != std::string::npos || is_shared_location(table))
+    return "delta." + enclose(table, '`');
   std::string name = enclose(table, '`');
   if (!schema.empty() || !catalog.empty())
     name.insert(0, enclose(schema.empty() ? "default" : schema, '`') + '.');
@@ -47,7 +56,7 @@ void AdbcCommand::set_sql(std::string sql) {
 }
 
 void AdbcCommand::set_option(const std::string& key, const std::string& value) {
-  // Parameters are bound by name whenever the statement has names.
+  // Parameters are bound by name unless the statement has a `?`.
   if (key == "adbc.statement.bind_by_name") return;
   const std::string name = key.substr(std::min(kIngestPrefix.size(), key.size()));
   if (!key.starts_with(kIngestPrefix) || std::ranges::count(kIngestOptions, name) == 0)
@@ -81,16 +90,14 @@ std::pair<BatchStream, int64_t> AdbcCommand::execute(bool wants_rows) {
 }
 
 BatchStream AdbcCommand::run_sql(int64_t& affected) {
+  const bool is_named = bound_ && !has_positional_markers(sql_);
   std::vector<Parameters> sets(bound_ ? 0 : 1);
   for (auto given = std::exchange(bound_, std::nullopt);
        const Batch batch = given ? given->next() : nullptr;) {
     for (int64_t row = 0; row < batch->num_rows(); ++row) {
       Parameters& set = sets.emplace_back();
       for (int i = 0; i < batch->num_columns(); ++i) {
-        const std::string& name = batch->column_name(i);
-        const bool is_named =
-            !name.empty() && !is_digit(name[0]) && sql_.find(':' + name) != std::string::npos;
-        (is_named ? set.named[name] : set.positional.emplace_back()) =
+        (is_named ? set.named[batch->column_name(i)] : set.positional.emplace_back()) =
             unwrap(batch->column(i)->GetScalar(row));
       }
     }

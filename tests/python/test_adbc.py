@@ -10,6 +10,7 @@ import pyarrow as pa
 import pytest
 
 import deltaic
+from shares import sharing
 from support import append, every_type, tuples, unordered
 
 
@@ -37,6 +38,23 @@ def test_statements_and_parameters(connection, cursor):
     ).fetchall() == [(12,)]
     assert pd.read_sql("SELECT n FROM t ORDER BY n", connection)["n"].tolist() == [11, 12]
     assert pl.read_database("SELECT count(*) FROM t VERSION AS OF 1", connection).item() == 1
+
+
+def test_text_that_looks_like_a_marker_is_none(cursor):
+    cursor.execute("CREATE TABLE t (n INT, s STRING)")
+    cursor.executemany("INSERT INTO t VALUES (?, 'urn:n')", pa.table({"n": [1]}))
+    cursor.executemany("INSERT INTO t VALUES (:n, 'b')", pa.table({"n": [2], "unused": [0]}))
+    assert cursor.execute("SELECT * FROM t ORDER BY n").fetchall() == [(1, "urn:n"), (2, "b")]
+
+
+def test_a_share(connection, cursor, path):
+    append(path, {"n": [1, 2]})
+    with sharing({"t": path}):
+        name = "open.share#s.d.t"
+        assert cursor.execute(f"SELECT n FROM delta.`{name}` WHERE n > ?", [1]).fetchall() == [(2,)]
+        assert connection.adbc_get_table_schema(name) == pa.schema({"n": pa.int64()})
+        with pytest.raises(adbc.Error, match="read only"):
+            cursor.adbc_ingest(name, pa.table({"n": [3]}), "create_append")
 
 
 def test_each_mode_of_ingestion(connection, cursor):
@@ -128,6 +146,14 @@ def test_a_lazy_polars_frame_skips_files(path, condition):
     found = deltaic.scan_polars(path).filter(condition).select("id", "small").collect()
     assert found.equals(whole.filter(condition).select("id", "small"))
     assert len(found) > 0
+
+
+def test_a_lazy_polars_frame_keeps_its_version(path):
+    append(path, {"n": [1, 2]})
+    handle = deltaic.DeltaTable(path)
+    frame = deltaic.scan_polars(handle)
+    handle.delete("n = 1")
+    assert frame.select(pl.len()).collect().item() == 2
 
 
 def test_duckdb_reads_a_handle(path):
