@@ -63,6 +63,7 @@ CrateClient::CrateClient(std::string url, const std::string& own_schema,
       batch_size = parse_batch_size(value);
     } else if (name == "ca_cert") {
       http_.certificates = value;
+      has_tls = true;
     } else {
       fail(ErrorCode::InvalidArgument,
            "Cannot use the option '{}'. A cluster's are ssl=true, ca_cert=FILE, batch-size=N and "

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "api/table_access.h"
 #include "base/fail.h"
 #include "base/text.h"
 #include "connect/crate_bulk.h"
@@ -64,7 +65,9 @@ class Load {
     Settings modest = settings_;
     modest.memory_limit = std::min(modest.memory_limit,
                                    transfer_.where.empty() ? kReadingMemory : 4 * kReadingMemory);
-    return Connection(connection.warehouse(), modest).table(source_.table, source_.version);
+    const Table found = connection.table(source_.table, source_.version);
+    return TableAccess::wrap(
+        Snapshot::load(TableAccess::snapshot(found)->store(), modest, found.version()));
   }
 
   [[nodiscard]] BatchStream scan(std::vector<std::string> columns) const {

@@ -6,13 +6,28 @@
 #include "base/fail.h"
 #include "base/text.h"
 #include "base/url.h"
+#include "catalog/shared_store.h"
 #include "connect/crate_client.h"
 
 namespace deltaic {
+namespace {
 
-DeltaUrl::DeltaUrl(const std::string& text) : table(text) {
+/// Removes and gives the `#share.schema.table` of a share's URL, before or after its query.
+std::string take_shared_table(std::string& url) {
+  const size_t mark = url.rfind('#');
+  const size_t end = url.find('?', mark);
+  if (!is_remote_url(url) || !is_shared_location(url.substr(0, end))) return "";
+  std::string table = url.substr(mark, end - mark);
+  url.erase(mark, table.size());
+  return table;
+}
+
+}  // namespace
+
+DeltaUrl::DeltaUrl(std::string text) : table(text) {
   const size_t scheme_end = text.find("://");
   if (scheme_end == std::string::npos) return;
+  const std::string shared_table = take_shared_table(text);
   const size_t query = std::min(text.find('?'), text.size());
   Fields storage;
   for (const auto& [name, value] :
@@ -41,7 +56,7 @@ DeltaUrl::DeltaUrl(const std::string& text) : table(text) {
       scheme == "file"
           ? percent_decode(place)
           : scheme + "://" + place + (storage.empty() ? "" : '?' + format_query(storage));
-  table = "delta." + enclose(location, '`');
+  table = "delta." + enclose(location + shared_table, '`');
 }
 
 }  // namespace deltaic

@@ -10,7 +10,7 @@ namespace deltaic {
 
 /// The Delta side of a transfer, such as s3+deltalake://bucket/t?version=3&AWS_REGION=eu-west-1.
 struct DeltaUrl {
-  explicit DeltaUrl(const std::string& text);
+  explicit DeltaUrl(std::string text);
 
   std::string table;  ///< As a `Connection` takes it, with the query's storage options.
   std::optional<int64_t> version;

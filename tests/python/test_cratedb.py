@@ -13,6 +13,7 @@ import pytest
 from cratedb_double import CrateDb
 from deltaic import DeltaTable, cratedb
 from deltaic.exceptions import DeltaError
+from shares import sharing
 from stand_ins import Answer, Request, forward, serving
 from support import ROOT, append, cli, every_type, rows, tuples, unordered, values
 
@@ -112,6 +113,31 @@ def test_the_commands_of_ctk(crate, path, monkeypatch):
     assert "exists" in cli("save", crate.url(), "./saved", status=1).stderr
     cli("save", "table", "--cluster-url", crate.url(), "file+deltalake://./saved?mode=append")
     assert (values("saved"), DeltaTable("saved").version()) == ([1, 1, 2, 2, 3, 3], 1)
+
+
+def test_a_share_is_a_source(crate, path):
+    append(path, {"id": [1, 2]}, configuration={"delta.enableChangeDataFeed": "true"})
+    with sharing({"t": path}) as server:
+        command = "load", "table", "open.share#s.d.t", crate.url(), "--key", "id", "--incremental"
+        cli(*command)
+        DeltaTable(path).update({"id": "3"}, predicate="id = 1")
+        assert "deleted: 1" in cli(*command).stderr
+        assert crate.ids() == [2, 3]
+        with serving(lambda request: Answer(body=server.profile.read_text())) as port:
+            for source in [
+                "file+deltalake://./open.share#s.d.t?version=0",
+                f"http://127.0.0.1:{port}/open.share?version=0#s.d.t",
+                f"http://127.0.0.1:{port}/open.share#s.d.t?version=0&timeout=60s",
+            ]:
+                assert cratedb.load(source, crate.url("if-exists=replace")) == (0, 2, 0)
+                assert crate.ids() == [1, 2]
+
+
+def test_a_name_is_in_the_connections_schema(crate, lake):
+    lake.sql("""CREATE TABLE t AS SELECT 1 AS id; CREATE SCHEMA s; USE s;
+                CREATE TABLE t AS SELECT 2 AS id""")
+    cratedb.load("t", crate.url(), connection=lake)
+    assert crate.ids() == [2]
 
 
 def test_types_survive_the_round_trip(crate, path):
@@ -249,6 +275,7 @@ def test_an_incremental_load(crate, lake):
         ("crate://admin:hunter2@127.0.0.1:1/s/t?if_exists=replace", "if-exists=fail"),
         ("crate://admin:hunter2@127.0.0.1:1/s", "Name CrateDB's table"),
         ("crate://admin:hunter2@127.0.0.1:1/s/t?ssl=true", "No answer from https://127.0.0.1:1"),
+        ("crate://admin:hunter2@127.0.0.1:1/s/t?ca_cert=ca.pem", "https://127.0.0.1:1"),
     ],
 )
 def test_wrong_urls_keep_the_password(path, url, message):
