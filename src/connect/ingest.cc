@@ -21,6 +21,7 @@
 #include "connect/message_format.h"
 #include "connect/offset_writer.h"
 #include "connect/statsd.h"
+#include "connect/transforms.h"
 #include "net/crypto.h"
 #include "ops/write.h"
 

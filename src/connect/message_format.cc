@@ -5,17 +5,13 @@
 #include <arrow/util/compression.h>
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <array>
 #include <cstring>
 #include <filesystem>
 #include <numeric>
 #include <optional>
 #include <utility>
 
-#include "base/calendar.h"
 #include "base/fail.h"
-#include "base/limits.h"
 #include "base/text.h"
 #include "net/http.h"
 #include "storage/credentials.h"
@@ -27,8 +23,6 @@ constexpr size_t kRegistryHeaderBytes = 5;
 constexpr size_t kSingleObjectHeaderBytes = 10;
 constexpr int64_t kLargestMessageBytes = 64 << 20;
 constexpr int64_t kInflatedStepBytes = 16 << 10;
-constexpr std::array<std::string_view, 5> kKafkaProperties = {
-    "kafka.partition", "kafka.offset", "kafka.topic", "kafka.timestamp", "kafka.timestamp_type"};
 
 bool is_registry(const std::optional<std::string>& source) {
   return source && is_remote_url(*source);
@@ -114,52 +108,14 @@ const AvroSchema& MessageFormat::registered(std::string_view header) {
   constexpr int64_t kUnknownSchema = 40403;
   if (response.json()["error_code"].integer() == kUnknownSchema)
     fail(ErrorCode::InvalidInput, "The registry has no schema {}", id);
-  auto schema = std::make_unique<AvroSchema>(
-      require_ok(response, "get " + request.url).json()["schema"].text());
+  const JsonValue answer = require_ok(response, "get " + request.url).json();
+  // Neither is the message's fault, so they must not get it skipped.
+  if (!answer["schema"]) fail(ErrorCode::Storage, "{} gave no schema", request.url);
+  if (!answer["references"].items().empty())
+    fail(ErrorCode::Unsupported, "The schema {} refers to others, which Deltaic does not fetch",
+         request.url);
+  auto schema = std::make_unique<AvroSchema>(answer["schema"].text());
   return *(schemas_[id] = std::move(schema));
-}
-
-Transforms::Transforms(const std::vector<std::string>& definitions, std::string topic)
-    : topic_(std::move(topic)) {
-  for (const std::string_view definition : definitions) {
-    const size_t colon = definition.find(':');
-    if (colon == std::string_view::npos)
-      fail(ErrorCode::InvalidArgument, "A transform is 'PROPERTY: SOURCE', not '{}'", definition);
-    const auto path = split(trim(definition.substr(0, colon)), '.');
-    if (path.size() > kDeepestRecord)
-      fail(ErrorCode::InvalidArgument, "A transform's property nests at most {} levels",
-           kDeepestRecord);
-    Step& step = steps_.emplace_back(
-        Step{{path.begin(), path.end()}, std::string(trim(definition.substr(colon + 1)))});
-    if (std::ranges::count(kKafkaProperties, step.source) == 0)
-      step.query = compile_jmespath(step.source);
-  }
-}
-
-std::string Transforms::apply(std::string_view json, const KafkaMessage& message) const {
-  JsonTree tree = JsonTree::parse(json);
-  if (tree.kind != JsonTree::Kind::Object) fail(ErrorCode::InvalidInput, "It is not a JSON object");
-  std::vector<JsonTree> values;
-  for (const Step& step : steps_)
-    values.push_back(step.query ? step.query(tree) : kafka_property(step, message));
-  for (size_t i = 0; i < steps_.size(); ++i) {
-    if (values[i].kind == JsonTree::Kind::Null) continue;
-    JsonTree* place = &tree;
-    for (const std::string& key : steps_[i].path) place = &place->member(key);
-    *place = std::move(values[i]);
-  }
-  return tree.json();
-}
-
-JsonTree Transforms::kafka_property(const Step& step, const KafkaMessage& message) const {
-  if (step.source == "kafka.topic") return {JsonTree::Kind::String, topic_};
-  if (step.source == "kafka.offset") return JsonTree::of(message.offset);
-  if (step.source == "kafka.partition") return JsonTree::of(int64_t{message.partition});
-  if (step.source == "kafka.timestamp_type")
-    return JsonTree::of(int64_t{message.timestamp_type - 1});
-  constexpr int64_t kLatestMillis = std::numeric_limits<int64_t>::max() / kMicrosPerMilli;
-  if (message.timestamp_millis < 0 || message.timestamp_millis > kLatestMillis) return {};
-  return JsonTree::of(message.timestamp_millis * kMicrosPerMilli);
 }
 
 }  // namespace deltaic

@@ -1,10 +1,11 @@
 #include <arrow/record_batch.h>
 
 #include "base/url.h"
+#include "connect/avro.h"
 #include "connect/delta_url.h"
 #include "connect/json_rows.h"
-#include "connect/message_format.h"
 #include "connect/sharing_hints.h"
+#include "connect/transforms.h"
 #include "storage/options.h"
 #include "targets.h"
 

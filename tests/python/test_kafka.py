@@ -242,3 +242,15 @@ def test_avro(topic, tmp_path, framing):
     assert tuples(sql(f"SELECT * FROM delta.`{topic.table}`")) == [
         (-(2**40), MOMENT, Decimal("-1.25"), "PAID", [("é", [0.5])], b"\0\xff", {"n": 1})
     ]
+
+
+@pytest.mark.parametrize(
+    "answer", ["<html>", json.dumps({"schema": '"elsewhere.Order"', "references": [{}]})]
+)
+def test_a_registrys_fault_skips_no_message(topic, answer):
+    topic.create("n BIGINT")
+    topic.send(b"\0\0\0\0\1\2")
+    with serving(lambda request: Answer(body=answer)) as port:
+        flags = "--avro", f"http://127.0.0.1:{port}", "--skip_bad_messages"
+        assert "schemas/ids/1" in topic.ingest(*flags, status=1)
+    assert DeltaTable(topic.table).version() == 0
