@@ -50,7 +50,8 @@ def to_dataset(
     schema = schema or pyarrow.schema(delta_schema.to_arrow(as_large_types))
     protocol = table.protocol()
     features = set(protocol.reader_features or []) - _PLAIN_FEATURES
-    if protocol.min_reader_version == 2 or features or not table.location().startswith("/"):
+    is_local = table.location().startswith("/") and not _native.is_shared_location(table.location())
+    if protocol.min_reader_version == 2 or features or not is_local:
         rows = Result(table.scan(schema.names, where, False)).to_pyarrow_table()
         return pyarrow.dataset.dataset(rows.cast(schema))
 

@@ -68,8 +68,16 @@ def commit_options(
     )
 
 
-def settings(storage_options: Mapping[str, object] | None) -> _native.Settings:
+def settings(
+    storage_options: Mapping[str, object] | None,
+    threads: int | None = None,
+    memory_limit: int | str | None = None,
+) -> _native.Settings:
     given = (storage_options or {}).items()
     result = _native.Settings()
     result.storage = {name: str(value) for name, value in given if value is not None}
+    if threads is not None:
+        result.threads = threads
+    if memory_limit is not None:
+        result.memory_limit = _native.parse_byte_size(str(memory_limit))
     return result

@@ -109,11 +109,7 @@ def connect(
     By default all cores and half the memory are used. A limit is bytes, or such as "2GB".
     `storage_options` reach every store, and can attach a Unity Catalog.
     """
-    settings = _options.settings(storage_options)
-    if threads is not None:
-        settings.threads = threads
-    if memory_limit is not None:
-        settings.memory_limit = _native.parse_byte_size(str(memory_limit))
+    settings = _options.settings(storage_options, threads, memory_limit)
     return Connection(os.fspath(warehouse or ""), settings)
 
 

@@ -45,11 +45,7 @@ class Worker:
     memory_limit: str | None = None
 
     def _settings(self) -> _native.Settings:
-        own = settings(self.storage_options)
-        own.threads = self.threads or own.threads
-        if self.memory_limit:
-            own.memory_limit = _native.parse_byte_size(self.memory_limit)
-        return own
+        return settings(self.storage_options, self.threads or None, self.memory_limit or None)
 
     def read(self, task: str) -> Result:
         return Result(_native.read_task(task, self._settings()))

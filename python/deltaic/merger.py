@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from deltaic._native import Action, ChangeResult, MergeClause, When
+from deltaic._values import chosen_rows
 
 
 class TableMerger:
@@ -25,7 +26,7 @@ class TableMerger:
     ) -> TableMerger:
         assignments = None if updates is None else list(updates.items())
         self._clauses.append(
-            MergeClause(when, action, predicate or "", assignments, list(except_cols or []))
+            MergeClause(when, action, chosen_rows(predicate), assignments, list(except_cols or []))
         )
         return self
 

@@ -34,9 +34,6 @@ class TableProperty(enum.StrEnum):
     TARGET_FILE_SIZE = "delta.targetFileSize"
     TUNE_FILE_SIZES_FOR_REWRITES = "delta.tuneFileSizesForRewrites"
 
-    def __str__(self) -> str:
-        return self.value
-
 
 class Transaction(NamedTuple):
     """An application's progress marker. A write whose markers the table has is skipped."""

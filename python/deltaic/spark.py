@@ -18,26 +18,12 @@ from deltaic.exceptions import InvalidArgumentError
 from deltaic.properties import CommitProperties, Transaction
 from deltaic.table import DeltaTable
 
-_OWN_OPTIONS = {
-    *(
-        "path",
-        "columns",
-        "where",
-        "versionasof",
-        "timestampasof",
-        "startingversion",
-        "skipchangecommits",
-    ),
-    *(
-        "partitionby",
-        "mergeschema",
-        "overwriteschema",
-        "partitionoverwritemode",
-        "txnappid",
-        "txnversion",
-    ),
-    *("checkpointlocation", "queryname", "threads", "memorylimit", "taskbytes"),
-}
+_READING = {"columns", "where", "versionasof", "timestampasof"}
+_STREAMING = {"startingversion", "skipchangecommits", "checkpointlocation", "queryname"}
+_WRITING = {"partitionby", "mergeschema", "overwriteschema", "partitionoverwritemode"}
+_TRANSACTION = {"txnappid", "txnversion"}
+_TASKS = {"threads", "memorylimit", "taskbytes"}
+_OWN_OPTIONS = {"path"} | _READING | _STREAMING | _WRITING | _TRANSACTION | _TASKS
 
 
 class _Options:
@@ -127,17 +113,15 @@ class _Receipt(datasource.WriterCommitMessage):
 class _TaskWriter:
     def __init__(self, options: _Options, schema: StructType, overwrite: bool) -> None:
         self.options, self.schema = options, to_arrow_schema(schema)
-        replaces = overwrite and options.flag("overwriteschema")
+        schema_mode = "merge" if options.flag("mergeschema") else None
+        if overwrite and options.flag("overwriteschema"):
+            schema_mode = "overwrite"
         self.job = options.worker.plan_write(
             options.get("path"),
             self.schema,
             mode="overwrite" if overwrite else "append",
             partition_by=options.names("partitionby"),
-            schema_mode="overwrite"
-            if replaces
-            else "merge"
-            if options.flag("mergeschema")
-            else None,
+            schema_mode=schema_mode,
             partition_overwrite_mode=options.get("partitionoverwritemode", "static").lower(),
         )
 

@@ -52,12 +52,6 @@ def _pruning(partitions: Filter | None, predicate: Filter | None) -> str:
     return _values.both(*conditions)
 
 
-def _where(predicate: str | None) -> str:
-    if predicate is not None and not predicate.strip():
-        raise InvalidArgumentError("The predicate is empty. To mean every row, give None")
-    return predicate or ""
-
-
 def _metrics(result: _native.ChangeResult) -> dict[str, Any]:
     return {
         "num_added_files": result.files_added,
@@ -71,8 +65,7 @@ def _metrics(result: _native.ChangeResult) -> dict[str, Any]:
 def _reopen(
     address: str, version: int, threads: int, memory_limit: int, storage: dict[str, str]
 ) -> DeltaTable:
-    own = settings(storage)
-    own.threads, own.memory_limit = threads, memory_limit
+    own = settings(storage, threads, memory_limit)
     return DeltaTable._wrap(_native.Table.open(address, version, own))
 
 
@@ -162,6 +155,8 @@ class DeltaTable:
         from pathlib import Path
 
         location = self._table.location()
+        if _native.is_shared_location(location):
+            return location
         return (Path(location).as_uri() if location.startswith("/") else location) + "/"
 
     def version(self) -> int:
@@ -291,7 +286,7 @@ class DeltaTable:
     ) -> dict[str, Any]:
         """Delete the rows for which the predicate is true, by default all."""
         options = commit_options(commit_properties, post_commithook_properties, writer_properties)
-        result = self._advance(self._table.delete_rows(_where(predicate), options))
+        result = self._advance(self._table.delete_rows(_values.chosen_rows(predicate), options))
         rewriting = result.total_millis - result.scan_millis
         return _metrics(result) | {
             "num_deleted_rows": result.rows_deleted,
@@ -315,7 +310,9 @@ class DeltaTable:
         literals = {name: _values.literal(value) for name, value in (new_values or {}).items()}
         options = commit_options(commit_properties, post_commithook_properties, writer_properties)
         assignments = list((updates or literals).items())
-        result = self._advance(self._table.update(assignments, _where(predicate), options))
+        result = self._advance(
+            self._table.update(assignments, _values.chosen_rows(predicate), options)
+        )
         return _metrics(result) | {"num_updated_rows": result.rows_updated}
 
     def merge(

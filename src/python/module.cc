@@ -12,6 +12,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "base/fail.h"
+#include "catalog/shared_store.h"
 #include "cli/run.h"
 #include "deltaic/deltaic.h"
 #include "protocol/arrow_types.h"
@@ -171,6 +172,7 @@ void bind_table(nb::module_& module) {
       "convert_to_delta",
       nb::overload_cast<std::string_view, const ConvertOptions&, const Settings&>(convert_to_delta),
       WithoutGil());
+  module.def("is_shared_location", is_shared_location);
   module.def("write_table", [](std::string_view location, Stream& data, const WriteOptions& options,
                                const Settings& settings) {
     BatchStream rows = data.take();

@@ -1,11 +1,14 @@
 """Every public name of `deltalake` is here with the same signature, or is in the manual."""
 
+import enum
 import importlib
 import inspect
 
+import deltalake
 import pytest
 
-from support import ROOT
+import deltaic
+from support import ROOT, append, tuples, unordered, values
 
 MODULES = ["", ".exceptions", ".query", ".schema", ".table", ".transaction", ".writer"]
 MANUAL = (ROOT / "docs/programming.md").read_text().split("Moving from")[1].split("## C++")[0]
@@ -76,3 +79,33 @@ def test_each_difference_is_documented(suffix):
         for part in differences(name, getattr(theirs, name), getattr(ours, name, None))
     }
     assert sorted(pair for pair in found if f"`{pair[1]}`" not in MANUAL) == []
+
+
+@pytest.mark.parametrize(
+    "test",
+    [("n", "not in", [1]), ("n", "in", range(2, 3000)), ("n", "in", []), ("n", "not in", [])],
+)
+def test_tuple_filters_choose_the_same_rows(path, test):
+    append(path, {"n": [1, 2, None]})
+    theirs, ours = (
+        tuples(package.DeltaTable(path).to_pyarrow_table(filters=[test]))
+        for package in (deltalake, deltaic)
+    )
+    assert unordered(ours) == unordered(theirs)
+
+
+def test_a_slip_in_a_condition_changes_no_row(path):
+    append(path, {"id": [1], "p": ["a"]}, partition_by=["p"])
+    table = deltaic.DeltaTable(path)
+    with pytest.raises(ValueError, match="empty"):
+        table.merge(table.scan(), "s.id = t.id", "s", "t").when_matched_delete("").execute()
+    with pytest.raises(ValueError, match="a list"):
+        table.create_write_transaction([], "overwrite", table.schema(), ["p"], [("p", "in", "ab")])
+    assert values(path) == [1]
+
+
+def test_an_enum_stands_for_its_value(path):
+    status = enum.Enum("Status", {"PAID": "paid"}, type=str)
+    append(path, {"s": ["open"]})
+    deltaic.DeltaTable(path).update(new_values={"s": status.PAID})
+    assert values(path) == ["paid"]

@@ -1,8 +1,10 @@
 import json
+import pickle
 import subprocess
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pytest
 
 import deltaic
@@ -251,6 +253,33 @@ def test_profiles(old):
         printed = subprocess.run(["deltaic", "read", name], capture_output=True, text=True).stderr
         assert error in printed
         assert TOKEN not in printed
+
+
+def test_a_profile_at_a_url(old):
+    def give_profile(request):
+        assert request.headers["authorization"] == "Basic bWU6aHVudGVyMg=="
+        is_there = request.path == "/mine/old.share"
+        return Answer(body=Path("old.share").read_text()) if is_there else Answer(404)
+
+    with serving(give_profile) as port:
+        folder = f"http://me:hunter2@127.0.0.1:{port}/mine"
+        table = deltaic.DeltaTable(f"{folder}/old.share#a.b.c")
+        assert sorted(tuples(pickle.loads(pickle.dumps(table)).scan())) == [(1, 5), (2, None)]
+        assert "hunter2" not in repr(table) + table.table_uri + str(table.file_uris())
+        refusal = cli("read", f"{folder}/none.share#a.b.c", status=1).stderr
+        assert "no Delta Sharing profile" in refusal
+        assert "hunter2" not in refusal
+
+
+def test_a_share_is_no_local_folder(path):
+    append(path, {"id": [1, 2]})
+    with sharing({"t": path}) as server:
+        table = deltaic.DeltaTable(server.table())
+        assert tuples(table.to_pyarrow_table(filters=pc.field("id") > 1)) == [(2,)]
+        assert values(table.table_uri) == [1, 2]
+        append(path, {"id": [3]})
+        with pytest.raises(DeltaError, match="is shared"):
+            deltaic.distributed.plan_appended(deltaic.DeltaTable(server.table()), 0)
 
 
 def test_a_folder_may_look_like_a_share():

@@ -154,6 +154,31 @@ def test_urls_expire(path):
         assert "expired" in message(fetch(file["url"]), 403)
 
 
+@pytest.mark.parametrize("short_lived", ["queryTablePageTokenTtlMs", "refreshTokenTtlMs"])
+def test_each_kind_of_token_expires_by_its_own_setting(path, short_lived):
+    append(path, {"id": [1, 2], "part": [1, 2]}, partition_by=["part"])
+    with sharing({"t": path}, **{short_lived: 1}) as server:
+        (tokens,) = server.query(maxFiles=1, includeRefreshToken=True).lines("endStreamAction")
+        time.sleep(0.01)
+        page = server.query(pageToken=tokens["nextPageToken"])
+        renewal = server.query(refreshToken=tokens["refreshToken"])
+    expired, valid = (renewal, page) if short_lived == "refreshTokenTtlMs" else (page, renewal)
+    assert "expired" in message(expired, 400)
+    assert valid.lines("file")
+
+
+def test_the_limit_on_headers(path):
+    append(path, {"id": [1]})
+
+    def status(count, size):
+        # The client adds Host, Accept-Encoding and Authorization.
+        return server.get("/shares", **{f"h{n}": "x" * size for n in range(count - 3)}).status
+
+    with sharing({"t": path}) as server:
+        assert [status(100, 1), status(101, 1)] == [200, 400]
+        assert [status(4, 8000), status(4, 8192)] == [200, 400]
+
+
 @pytest.mark.parametrize(
     "outside",
     [
@@ -336,7 +361,6 @@ def test_bad_requests_are_refused_and_tell_no_paths(path):
         assert server.get(target, " " * (1 << 20)).status == 200
         assert server.get(target, " " * (1 << 20) + " ").status == 413
         assert server.get("/shares?" + "x" * 9000).status == 414
-        assert server.get("/shares", padding="x" * 9000).status == 400
         assert server.get(target, "{}", fileidhash="other").status == 400
         with socket.create_connection(("127.0.0.1", server.port)) as stalled:
             stalled.sendall(b"POST / HTTP/1.1\r\nContent-Length: 9\r\n\r\n")
