@@ -6,6 +6,7 @@
 #include "base/calendar.h"
 #include "base/fail.h"
 #include "log/checkpoint_reader.h"
+#include "log/log_end.h"
 #include "protocol/features.h"
 #include "protocol/properties.h"
 
@@ -58,6 +59,9 @@ void clean_up_log(const Snapshot& snapshot, std::optional<int64_t> retention_mil
   Store& store = *snapshot.store();
   store.require_upkeep("cleaning up its log");
   const int64_t cutoff = cutoff_for(retention_millis ? *retention_millis : own_retention(snapshot));
+  // Nothing expires before the first commit, so a young table needs no listing.
+  if (const auto first = store.stat(commit_path(0)); first && first->modified_millis > cutoff)
+    return;
   const std::vector<LogFile> files = list_log(store);
   const int64_t expired = std::min(last_expired_version(store, files, cutoff), snapshot.version());
   if (expired < 0) return;
@@ -86,7 +90,7 @@ void clean_up_log(const Snapshot& snapshot, std::optional<int64_t> retention_mil
 
 bool may_lose_later_commits(const Snapshot& snapshot) {
   const Store& store = *snapshot.store();
-  if (store.catalog_demands()) return false;
+  if (store.catalog_demands() || is_evidently_last(store, snapshot.version())) return false;
   // The margin is for clocks that disagree, and for the time until the caller commits.
   const int64_t retention = own_retention(snapshot);
   const int64_t cutoff = cutoff_for(retention - std::min(retention / 2, kMillisPerDay));

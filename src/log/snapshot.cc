@@ -7,10 +7,11 @@
 
 #include "base/calendar.h"
 #include "base/fail.h"
-#include "base/json.h"
+#include "base/json_value.h"
 #include "base/thread_pool.h"
 #include "log/checkpoint_reader.h"
 #include "log/cleanup.h"
+#include "log/log_end.h"
 #include "log/served_log.h"
 #include "protocol/features.h"
 #include "protocol/statistics.h"
@@ -51,8 +52,8 @@ bool has_commits(const std::vector<LogFile>& files, const LogFile& compaction) {
 
 int64_t hinted_version(const Store& store) {
   const BufferPtr text = store.read(kLastCheckpointPath);
-  const auto hint = text ? parse_json_object(view_of(*text)) : std::nullopt;
-  return hint ? std::max<int64_t>(member_integer(*hint, "version").value_or(0), 0) : 0;
+  if (!text) return 0;
+  return std::max<int64_t>(JsonValue(view_of(*text))["version"].integer().value_or(0), 0);
 }
 
 /// The newest action on each file among some commits.
@@ -105,7 +106,8 @@ SnapshotPtr Snapshot::try_load(std::shared_ptr<Store> store, const Settings& set
     return of(std::move(store), settings, state.version, std::move(state.actions));
   }
   const int64_t hint = hinted_version(*store);
-  std::vector<LogFile> files = list_log(*store, hint);
+  auto tail = evident_tail(*store, hint);
+  std::vector<LogFile> files = tail ? *std::move(tail) : list_log(*store, hint);
   auto checkpoint = newest_checkpoint(*store, files, version);
   if (!checkpoint && hint > 0) {
     files = list_log(*store);

@@ -221,6 +221,8 @@ class LocalStore final : public Store {
   [[nodiscard]] std::optional<FileInfo> stat(std::string_view path) const override {
     const std::string file = locate(path);
     struct stat status{};
+    // NFS answers from its cache about a folder and the names in it, until the folder is opened.
+    if (DIR* folder = file.ends_with('/') ? opendir(file.c_str()) : nullptr) closedir(folder);
     if (::stat(file.c_str(), &status) == 0) return info_of(status);
     if (!is_missing()) fail_to("examine", file);
     return std::nullopt;
