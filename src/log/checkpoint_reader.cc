@@ -1,6 +1,7 @@
 #include "log/checkpoint_reader.h"
 
 #include <arrow/io/memory.h>
+#include <arrow/record_batch.h>
 #include <parquet/metadata.h>
 
 #include "base/interrupt.h"
@@ -10,6 +11,9 @@
 
 namespace deltaic {
 namespace {
+
+/// Actions take several times the memory of their columns, so only these many exist at a time.
+constexpr int64_t kActionsPerVisit = 1024;
 
 BatchIterator read_row_group(const ParquetFile& file, int row_group,
                              const CheckpointParts& wanted) {
@@ -45,12 +49,14 @@ void read_parquet(const ParquetFile& file, const CheckpointParts& wanted,
     file.guard([&] { batches = read_row_group(file, row_group, wanted); });
     while (true) {
       check_interrupt();
-      std::optional<Actions> actions;
-      file.guard([&] {
-        if (const Batch batch = batches()) actions = actions_from_batch(*batch);
-      });
-      if (!actions) break;
-      visit(*actions);
+      Batch batch;
+      file.guard([&] { batch = batches(); });
+      if (!batch) break;
+      for (int64_t row = 0; row < batch->num_rows(); row += kActionsPerVisit) {
+        Actions actions;
+        file.guard([&] { actions = actions_from_batch(*batch->Slice(row, kActionsPerVisit)); });
+        visit(actions);
+      }
     }
   }
 }

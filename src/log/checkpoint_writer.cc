@@ -17,6 +17,9 @@ namespace {
 constexpr size_t kFilesPerRowGroup = 32 << 10;
 constexpr int64_t kFilesPerSidecar = 8 * kFilesPerRowGroup;
 
+/// Actions take several times the memory of their columns, so they become columns early.
+constexpr size_t kFilesPerBatch = 1 << 10;
+
 /// Below this many files, everything shares one row group, which keeps the footer small.
 constexpr size_t kFewFiles = 4 << 10;
 
@@ -45,17 +48,18 @@ class CheckpointEncoder {
         layout_(schema_, all_columns(schema_), ColumnMapping::None, {}),
         writer_(layout_,
                 [this](auto parts) { std::ranges::copy(parts, std::back_inserter(bytes_)); }),
-        pending_(std::move(state).value_or(Actions())) {}
+        state_(std::move(state)) {}
 
   template <class Action>
   void add(std::vector<Action> Actions::* kind, Action file) {
     file.data_change = false;
     (pending_.*kind).push_back(std::move(file));
-    if (pending_files() == kFilesPerRowGroup) flush();
+    if (++files_ % kFilesPerBatch == 0) batches_.push_back(to_batch(std::exchange(pending_, {})));
+    if (files_ == kFilesPerRowGroup) flush();
   }
 
   const std::vector<BufferPtr>& finish() {
-    if (pending_files() > 0 || !pending_.protocols.empty()) flush();
+    flush();
     writer_.finish();
     return bytes_;
   }
@@ -63,18 +67,19 @@ class CheckpointEncoder {
   [[nodiscard]] const ParquetWriter& writer() const { return writer_; }
 
  private:
-  [[nodiscard]] size_t pending_files() const {
-    return pending_.adds.size() + pending_.removes.size();
-  }
-
   void flush() {
-    // In a row group of its own, the table's definition is read without touching the files.
-    if (!pending_.protocols.empty() && pending_files() > kFewFiles) {
-      Actions files{.removes = std::exchange(pending_.removes, {}),
-                    .adds = std::exchange(pending_.adds, {})};
-      write(std::exchange(pending_, std::move(files)));
+    const size_t files = std::exchange(files_, 0);
+    if (state_) {
+      // In a row group of its own, the table's definition is read without touching the files.
+      if (files > kFewFiles) {
+        write({to_batch(*state_)});
+      } else {
+        batches_.insert(batches_.begin(), to_batch(*state_));
+      }
+      state_.reset();
     }
-    write(std::exchange(pending_, {}));
+    if (files % kFilesPerBatch != 0) batches_.push_back(to_batch(std::exchange(pending_, {})));
+    if (!batches_.empty()) write(std::exchange(batches_, {}));
   }
 
   [[nodiscard]] Batch to_batch(const Actions& actions) const {
@@ -84,10 +89,11 @@ class CheckpointEncoder {
         {batch->schema()->GetFieldIndex("add"), batch->schema()->GetFieldIndex("remove")}));
   }
 
-  void write(const Actions& actions) {
-    const Batch batch = to_batch(actions);
-    const RowSlice rows{batch, {0, static_cast<size_t>(batch->num_rows())}};
-    writer_.append(encode_row_group(layout_, {&rows, 1}, pool_));
+  void write(const std::vector<Batch>& batches) {
+    std::vector<RowSlice> slices;
+    for (const Batch& batch : batches)
+      slices.push_back({batch, {0, static_cast<size_t>(batch->num_rows())}});
+    writer_.append(encode_row_group(layout_, slices, pool_));
   }
 
   const TableDefinition& table_;
@@ -97,7 +103,10 @@ class CheckpointEncoder {
   FileLayout layout_;
   std::vector<BufferPtr> bytes_;
   ParquetWriter writer_;
-  Actions pending_;
+  std::optional<Actions> state_;  ///< Until it is written.
+  std::vector<Batch> batches_;    ///< Of the open row group.
+  Actions pending_;               ///< Its files that are in no batch yet.
+  size_t files_ = 0;              ///< In both.
 };
 
 }  // namespace

@@ -1,14 +1,16 @@
+import json
 import os
 import time
 from datetime import UTC, datetime
 
 import deltalake
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
 from deltaic import CommitProperties, DeltaTable, PostCommitHookProperties
 from deltaic.exceptions import CommitFailedError, DeltaError
-from support import actions, append, commit, definition, entry, peer_rows, values
+from support import actions, append, commit, definition, entry, peer_rows, tuples, values
 
 NO_UPKEEP = {"post_commithook_properties": PostCommitHookProperties(False, False)}
 
@@ -130,3 +132,24 @@ def test_history(path):
     newest, older = DeltaTable(path).history(2)
     assert (newest["version"], newest["job"], older["version"]) == (2, "nightly", 1)
     assert newest["operationParameters"]["mode"] == "Overwrite"
+
+
+@pytest.mark.parametrize("count", [1024, 1500, 33_000])
+def test_a_checkpoint_of_many_files_keeps_each_with_its_values(path, count):
+    def add(n):
+        stats = json.dumps({"numRecords": n, "minValues": {"n": n}})
+        known = {"path": f"{n}.parquet", "size": 1, "modificationTime": 0, "dataChange": True}
+        return {"add": {**known, "partitionValues": {"p": str(n)}, "stats": stats}}
+
+    forms = {
+        "delta.checkpoint.writeStatsAsStruct": "true",
+        "delta.checkpoint.writeStatsAsJson": "false",
+    }
+    start = definition({"n": "long", "p": "long"}, partitions=["p"], properties=forms)
+    commit(path, 0, *start, *map(add, range(count)))
+    DeltaTable(path).create_checkpoint()
+    entry(path, 0).unlink()
+    files = pa.table(DeltaTable(path).get_add_actions(flatten=True))
+    found = tuples(files.select(["path", "num_records", "min.n", "partition.p"]))
+    assert found == [(f"{n}.parquet", n, n, n) for n in range(count)]
+    assert len(deltalake.DeltaTable(path).file_uris()) == count
