@@ -85,6 +85,11 @@ constexpr std::array<std::string_view, 7> kPrefixes = {
     "aws_s3_ aws_", "azure_storage_ azure_", "google_", "hdfs_ hadoop_", "lakefs_ aws_", "http_",
     "unity_"};
 
+/// In the order of `Vendor`.
+constexpr std::array<std::string_view, 6> kSchemes = {
+    "s3 s3a s3n", "abfs abfss az azure adl wasb wasbs", "gs", "hdfs webhdfs swebhdfs", "lakefs",
+    "http https"};
+
 struct Match {
   std::string name;
   Use use;
@@ -109,6 +114,26 @@ std::optional<Match> match(Vendor vendor, std::string_view given, bool needs_pre
   return std::nullopt;
 }
 
+std::optional<bool> parse_flag(std::string_view text) {
+  const std::string value = to_lower(trim(text));
+  if (value == "true" || value == "1" || value == "yes" || value == "on") return true;
+  if (value == "false" || value == "0" || value == "no" || value == "off") return false;
+  return std::nullopt;
+}
+
+/// Whether an earlier place has the option under any of its names, or has any credential if it is
+/// one.
+bool is_outranked(Vendor vendor, const Match& option, const Fields& earlier) {
+  return std::ranges::any_of(earlier, [&](const auto& field) {
+    const auto other = match(vendor, field.first, false);
+    if (!other || trim(field.second).empty()) return false;
+    return other->name == option.name ||
+           (other->name == "endpoint" && option.name == "endpoint_url_s3") ||
+           (other->use == Use::Credential && option.use == Use::Credential &&
+            parse_flag(field.second) != false);
+  });
+}
+
 void require_known(const std::string& name) {
   for (size_t vendor = 0; vendor < kPrefixes.size(); ++vendor) {
     if (match(static_cast<Vendor>(vendor), name, false)) return;
@@ -127,10 +152,12 @@ void require_known(const std::string& name) {
        suggestion(to_lower(name), known));
 }
 
-Fields environment() {
+Fields environment_variables(Vendor vendor) {
   Fields fields;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view text = *entry;
+    // Keys for AWS must not go to another kind of server merely because they are set.
+    if (vendor == LakeFs && text.starts_with("AWS_")) continue;
     if (const size_t equals = text.find('='); equals != std::string_view::npos)
       fields.emplace_back(text.substr(0, equals), text.substr(equals + 1));
   }
@@ -151,32 +178,34 @@ std::chrono::milliseconds parse_time_span(const std::string& name, std::string_v
 
 }  // namespace
 
+std::optional<Vendor> vendor_of(std::string_view scheme) {
+  for (size_t vendor = 0; vendor < kSchemes.size(); ++vendor) {
+    if (std::ranges::count(split(kSchemes[vendor], ' '), scheme) > 0)
+      return static_cast<Vendor>(vendor);
+  }
+  return std::nullopt;
+}
+
 StorageOptions::StorageOptions(Vendor vendor, const GivenOptions& given, const Fields& query)
     : vendor_(vendor) {
   for (const auto& [name, value] : query) require_known(name);
+  Fields earlier;
+  const auto add = [&](const Fields& place, bool needs_prefix) {
+    for (const auto& [name, value] : place) {
+      const auto option = match(vendor, name, needs_prefix);
+      if (!option || trim(value).empty() || is_outranked(vendor, *option, earlier)) continue;
+      if (option->use == Use::Refused && parse_flag(value) != false) {
+        fail(ErrorCode::Unsupported,
+             "Deltaic commits with a conditional PUT to a general bucket, and cannot honour {}",
+             name);
+      }
+      values_.try_emplace(option->name, trim(value));
+    }
+    earlier.insert(earlier.end(), place.begin(), place.end());
+  };
   add(query, false);
   add({given.begin(), given.end()}, false);
-  Fields variables = environment();
-  // Keys for AWS must not go to another kind of server merely because they are set.
-  if (vendor == LakeFs)
-    std::erase_if(variables, [](const auto& field) { return field.first.starts_with("AWS_"); });
-  add(variables, true);
-}
-
-void StorageOptions::add(const Fields& fields, bool needs_prefix) {
-  const bool had_credential = has_credential_;
-  for (const auto& [given, value] : fields) {
-    const auto option = match(vendor_, given, needs_prefix);
-    if (!option || trim(value).empty() || (option->use == Use::Credential && had_credential))
-      continue;
-    if (option->use == Use::Refused && to_lower(value) != "false") {
-      fail(ErrorCode::Unsupported,
-           "Deltaic commits with a conditional PUT to a general bucket, and cannot honour {}",
-           given);
-    }
-    values_.try_emplace(option->name, trim(value));
-    has_credential_ |= option->use == Use::Credential && to_lower(value) != "false";
-  }
+  add(environment_variables(vendor), true);
 }
 
 std::string StorageOptions::get(const std::string& name, std::string_view fallback) const {
@@ -185,10 +214,8 @@ std::string StorageOptions::get(const std::string& name, std::string_view fallba
 
 bool StorageOptions::flag(const std::string& name, bool fallback) const {
   if (!has(name)) return fallback;
-  const std::string value = to_lower(get(name));
-  if (value == "true" || value == "1" || value == "yes" || value == "on") return true;
-  if (value == "false" || value == "0" || value == "no" || value == "off") return false;
-  fail(ErrorCode::InvalidArgument, "The option {} is true or false, not '{}'", name, value);
+  if (const auto value = parse_flag(get(name))) return *value;
+  fail(ErrorCode::InvalidArgument, "The option {} is true or false, not '{}'", name, get(name));
 }
 
 std::string StorageOptions::endpoint(const std::string& name, std::string_view fallback) const {
@@ -229,11 +256,18 @@ void require_known_options(const GivenOptions& given) {
 
 GivenOptions with_query_of(std::string_view location, GivenOptions given) {
   if (!is_remote_url(location)) return given;
-  for (const auto& [name, value] : parse_url(location).query) {
-    std::erase_if(given,
-                  [&](const auto& entry) { return equals_ignoring_case(entry.first, name); });
-    given[name] = value;
+  const Url url = parse_url(location);
+  // A catalog's table may be on any vendor's store.
+  const auto vendor = vendor_of(url.scheme);
+  for (size_t index = 0; index < kPrefixes.size(); ++index) {
+    const auto one = static_cast<Vendor>(index);
+    if (vendor.value_or(one) != one) continue;
+    std::erase_if(given, [&](const auto& entry) {
+      const auto option = match(one, entry.first, false);
+      return option && is_outranked(one, *option, url.query);
+    });
   }
+  for (const auto& [name, value] : url.query) given[name] = value;
   return given;
 }
 

@@ -12,6 +12,9 @@ namespace deltaic {
 
 enum class Vendor : uint8_t { Aws, Azure, Google, Hdfs, LakeFs, Web, Unity };
 
+/// Whose store a URL's scheme means, if anyone's.
+std::optional<Vendor> vendor_of(std::string_view scheme);
+
 using GivenOptions = std::map<std::string, std::string>;
 
 /// The options that concern one vendor, under their plain names: `region` for AWS_REGION.
@@ -37,17 +40,14 @@ class StorageOptions {
   std::optional<Credentials> vended;
 
  private:
-  void add(const Fields& fields, bool needs_prefix);
-
   Vendor vendor_;
   std::map<std::string, std::string> values_;
-  bool has_credential_ = false;
 };
 
 /// Throws for a name that no vendor has, and suggests the right one.
 void require_known_options(const GivenOptions& given);
 
-/// The options, with those of a location's query in their place.
+/// The options, with those of a location's query in place of the ones that they outrank.
 GivenOptions with_query_of(std::string_view location, GivenOptions given);
 
 }  // namespace deltaic

@@ -19,39 +19,29 @@
 namespace deltaic {
 namespace {
 
-struct Service {
-  std::string_view schemes;
-  Vendor vendor;
-  std::shared_ptr<Bucket> (*open)(const Url&, const StorageOptions&);
-};
-
-constexpr auto kServices = std::to_array<Service>({
-    {"s3 s3a s3n", Vendor::Aws, open_s3},
-    {"abfs abfss az azure adl wasb wasbs", Vendor::Azure, open_azure},
-    {"gs", Vendor::Google, open_gcs},
-    {"hdfs webhdfs swebhdfs", Vendor::Hdfs, open_hdfs},
-    {"lakefs", Vendor::LakeFs, open_lakefs},
-    {"http https", Vendor::Web, open_web},
-});
+/// In the order of `Vendor`.
+constexpr std::array kOpeners = {open_s3, open_azure, open_gcs, open_hdfs, open_lakefs, open_web};
 
 /// Whoever owns an account there never sees the credentials that are sent to it.
 constexpr std::array kAzureDomains = {".core.windows.net", ".core.chinacloudapi.cn",
                                       ".core.usgovcloudapi.net", ".fabric.microsoft.com"};
 
-const Service& service_of(const Url& url) {
-  for (const Service& service : kServices) {
-    if (std::ranges::count(split(service.schemes, ' '), url.scheme) > 0) return service;
-  }
+Vendor require_vendor(const Url& url) {
+  if (const auto vendor = vendor_of(url.scheme)) return *vendor;
   fail(ErrorCode::Unsupported,
        "Deltaic cannot reach '{}://' locations. It knows s3, abfs, az, gs, hdfs, lakefs, http and "
        "https",
        url.scheme);
 }
 
+std::shared_ptr<Bucket> open_bucket(const Url& url, const StorageOptions& options) {
+  return kOpeners.at(static_cast<size_t>(require_vendor(url)))(url, options);
+}
+
 /// Whether the credentials for `home` may go with a request for `url`: that is, to the same server.
 bool is_same_server(const Url& home, const Url& url) {
-  const Vendor vendor = service_of(home).vendor;
-  if (vendor != service_of(url).vendor) return false;
+  const Vendor vendor = require_vendor(home);
+  if (vendor != require_vendor(url)) return false;
   if (vendor == Vendor::Web || vendor == Vendor::Hdfs) return url.origin() == home.origin();
   return vendor != Vendor::Azure || (url.user.empty() ? home.user.empty() : url.host == home.host);
 }
@@ -68,7 +58,7 @@ class RemoteStore final : public Store {
       : address_(std::move(address)),
         url_(std::move(url)),
         options_(std::move(options)),
-        bucket_(service_of(url_).open(url_, options_)),
+        bucket_(open_bucket(url_, options_)),
         root_(to_key(url_.path + '/')) {
     while (root_.ends_with("//")) root_.pop_back();
   }
@@ -175,7 +165,7 @@ class RemoteStore final : public Store {
 
   [[nodiscard]] bool is_own(const Url& url) const {
     return url.host == url_.host && is_same_server(url_, url) &&
-           (service_of(url).vendor != Vendor::Azure || url.user == url_.user);
+           (require_vendor(url) != Vendor::Azure || url.user == url_.user);
   }
 
   /// A log is data, so it may not lead to the local disk or take credentials elsewhere.
@@ -192,7 +182,7 @@ class RemoteStore final : public Store {
       return {bucket_,
               to_key(path.starts_with('/') ? std::string(path) : root_ + std::string(path))};
     const Url url = reachable(path);
-    return {is_own(url) ? bucket_ : service_of(url).open(url, options_), to_key(url.path)};
+    return {is_own(url) ? bucket_ : open_bucket(url, options_), to_key(url.path)};
   }
 
   [[nodiscard]] std::string own_key(std::string_view path) const {
@@ -218,7 +208,7 @@ class RemoteStore final : public Store {
 std::shared_ptr<Store> make_remote_store(std::string_view location, const GivenOptions& given,
                                          std::optional<Credentials> vended) {
   Url url = parse_url(location);
-  const Vendor vendor = service_of(url).vendor;
+  const Vendor vendor = require_vendor(url);
   if (vendor == Vendor::Web) {
     url.path = percent_decode(url.path);
   } else if (!url.password.empty()) {
@@ -235,7 +225,7 @@ bool takes_credentials_away(std::string_view location, std::string_view home,
   const Url url = parse_url(location);
   // Options can name an endpoint, and a catalog is never given any to store.
   if (!url.query.empty()) return true;
-  const Vendor vendor = service_of(url).vendor;
+  const Vendor vendor = require_vendor(url);
   if (vendor != Vendor::Hdfs && vendor != Vendor::Azure) return false;
   if (is_remote_url(home) && is_same_server(parse_url(home), url)) return false;
   const StorageOptions options(vendor, given);

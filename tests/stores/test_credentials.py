@@ -232,6 +232,24 @@ def test_given_keys_do_not_mix_with_the_environment(place, monkeypatch):
 
 
 @on("s3")
+def test_a_given_endpoint_outranks_the_environment(place, monkeypatch):
+    asked = []
+    with serving(lambda request: asked.append(request) or Answer(403)) as port:
+        monkeypatch.setenv("AWS_ENDPOINT_URL_S3", f"http://127.0.0.1:{port}")
+        place.append({"n": [1]})
+    assert (place.values(), asked) == ([1], [])
+
+
+@on("s3")
+def test_the_query_of_a_warehouse_outranks_options_however_they_are_spelled(place):
+    query = "&".join(f"{name.lower()[4:]}={value}" for name, value in place.options.items())
+    others = {"AWS_ACCESS_KEY_ID": "other", "AWS_SESSION_TOKEN": "of other keys"}
+    lake = deltaic.connect(f"{place.root}/warehouse?{query}", storage_options=others)
+    lake.sql("CREATE TABLE t AS SELECT 1 AS n")
+    assert tuples(place.connect().sql("SELECT n FROM t")) == [(1,)]
+
+
+@on("s3")
 @pytest.mark.parametrize(
     ("options", "message"),
     [
