@@ -85,8 +85,13 @@ constexpr auto kFeatures = std::to_array<Feature>({
     {"geospatial", None, true},
 });
 
+/// Spark takes a feature's name in any letter case.
+bool is_same_name(std::string_view left, std::string_view right) {
+  return left.size() == right.size() && equals_ignoring_case(left, right);
+}
+
 bool lists(const std::optional<std::vector<std::string>>& names, std::string_view name) {
-  return names && std::ranges::find(*names, name) != names->end();
+  return names && std::ranges::any_of(*names, [&](auto& one) { return is_same_name(one, name); });
 }
 
 /// Turns a legacy protocol into one that lists the same features.
@@ -155,9 +160,8 @@ void raise_versions(Protocol& protocol, int64_t reader, int64_t writer) {
 }  // namespace
 
 const Feature* find_feature(std::string_view name) {
-  const auto* found = std::ranges::find_if(kFeatures, [&](const Feature& feature) {
-    return feature.name.size() == name.size() && equals_ignoring_case(feature.name, name);
-  });
+  const auto* found = std::ranges::find_if(
+      kFeatures, [&](const Feature& feature) { return is_same_name(feature.name, name); });
   return found == kFeatures.end() ? nullptr : found;
 }
 
@@ -242,7 +246,7 @@ std::vector<std::string> feature_names(Protocol protocol) {
 
 Protocol without_feature(const Protocol& protocol, std::string_view feature) {
   std::vector<std::string> names = feature_names(protocol);
-  std::erase(names, feature);
+  std::erase_if(names, [&](const std::string& name) { return is_same_name(name, feature); });
   Protocol legacy{1, 1};
   Protocol listed{1, kListingWriterVersion, {}, std::vector<std::string>()};
   for (const std::string& name : names) {

@@ -19,12 +19,30 @@ constexpr int64_t kWidestZoneMicros = 18 * kMicrosPerHour;
 /// Year, month, day and hour, as far as they are known.
 using DateParts = std::array<std::optional<int>, 4>;
 
-/// In lower case and without blanks or backquotes, except within strings.
+/// In lower case, and in backquotes only if it could be taken for something else without them.
+std::string normalized_name(std::string_view name) {
+  const bool is_plain =
+      !name.empty() && !is_digit(name[0]) && std::ranges::all_of(name, [](char c) {
+        return is_letter(c) || is_digit(c) || c == '_' || static_cast<unsigned char>(c) >= 0x80;
+      });
+  return is_plain ? to_lower(name) : '`' + to_lower(name) + '`';
+}
+
+/// In lower case and without blanks, except within strings and names.
 std::string normalized(std::string_view sql) {
   std::string text;
-  for (bool quoted = false; const char c : sql) {
-    quoted ^= c == '\'';
-    if (quoted || (c != ' ' && c != '`')) text += quoted ? std::string(1, c) : to_lower({&c, 1});
+  for (size_t at = 0; at < sql.size(); ++at) {
+    const char c = sql[at];
+    if (c != '\'' && c != '`') {
+      if (c != ' ') text += to_lower({&c, 1});
+      continue;
+    }
+    const size_t end = std::min(sql.find(c, at + 1), sql.size());
+    const std::string_view inner = sql.substr(at + 1, end - at - 1);
+    text += c == '`' ? normalized_name(inner) : enclose(inner, c);
+    // A backquote within a name stays, so that its halves do not spell another name.
+    if (c == '`' && sql.substr(end).starts_with("``")) text += "``";
+    at = end;
   }
   return text;
 }
@@ -58,7 +76,7 @@ std::optional<std::pair<int64_t, int64_t>> period_of(const DateParts& parts) {
 
 GeneratedBounds::GeneratedBounds(const TableDefinition& table, size_t source)
     : table_(table), source_type_(table.schema[source].type.id) {
-  const std::string name = normalized(table.schema[source].name);
+  const std::string name = normalized_name(table.schema[source].name);
   const bool is_time = source_type_ == TypeId::Date || is_timestamp(source_type_);
   for (const size_t partition : table.partition_columns) {
     const std::string sql =
@@ -86,8 +104,10 @@ GeneratedBounds::GeneratedBounds(const TableDefinition& table, size_t source)
            i + 1);
     }
     link(is("cast(", "asdate)") || is("date(", ")") || is("to_date(", ")"), Form::Truncated, 3);
+    // A prefix that was cast to another type has lost its spelling.
     for (const char* start : {",0,", ",1,"}) {
-      link(source_type_ == TypeId::String && number_between("substring(" + name + start, ")"),
+      link(source_type_ == TypeId::String && table.schema[partition].type.id == TypeId::String &&
+               number_between("substring(" + name + start, ")"),
            Form::Prefix);
     }
     const auto offset = sql == name ? 0 : number_between(name, "");

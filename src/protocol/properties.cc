@@ -69,10 +69,10 @@ constexpr auto kDefinitions = std::to_array<Definition>({
 });
 
 const Definition& definition_of(std::string_view key) {
-  std::vector<std::string> keys;
   for (const Definition& definition : kDefinitions) {
     if (equals_ignoring_case(definition.key, key)) return definition;
   }
+  std::vector<std::string> keys;
   for (const Definition& definition : kDefinitions) keys.emplace_back(definition.key);
   fail(ErrorCode::InvalidArgument, "'{}' is not a Delta table property{}", key,
        suggestion(key, keys));
@@ -146,6 +146,9 @@ bool property_flag(const Properties& properties, std::string_view key) {
 Properties validated_properties(const Properties& properties) {
   Properties result;
   for (const auto& [key, value] : properties) {
+    if (key.starts_with(property::kFeaturePrefix) && !equals_ignoring_case(value, "supported") &&
+        !equals_ignoring_case(value, "enabled"))
+      reject(key, value, "'supported'. DROP FEATURE takes a feature away");
     if (!to_lower(key).starts_with("delta.") || key.starts_with(property::kConstraintPrefix) ||
         key.starts_with(property::kFeaturePrefix)) {
       result[key] = value;

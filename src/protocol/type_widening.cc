@@ -3,10 +3,30 @@
 #include "base/fail.h"
 #include "base/json.h"
 #include "base/json_parser.h"
+#include "base/json_value.h"
 #include "base/text.h"
 #include "protocol/schema.h"
 
 namespace deltaic {
+namespace {
+
+/// As the schema's JSON spells the type.
+std::string type_json(const DataType& type) {
+  return JsonValue(schema_to_json({{"", type}}))["fields"].items().at(0)["type"].json();
+}
+
+/// Fewer digits would hold a tinyint or a smallint, but other readers would refuse the table.
+void require_room_for_int(const Field& field, const DataType& type) {
+  constexpr int kDigits = integer_digits(TypeId::Integer);
+  if (!is_integral(field.type.id) || type.id != TypeId::Decimal ||
+      type.precision - type.scale >= kDigits)
+    return;
+  fail(ErrorCode::SchemaMismatch,
+       "Cannot change '{}' from {} to {}. Delta demands at least {} digits before the point",
+       field.name, to_string(field.type), to_string(type), kDigits);
+}
+
+}  // namespace
 std::vector<std::pair<DataType, DataType>> type_changes(const Field& field) try {
   const auto text = member_text(field.metadata, kTypeChangesKey);
   if (!text) return {};
@@ -55,11 +75,6 @@ void require_known_type_changes(const Schema& schema) {
 }
 
 void widen_field(Schema& schema, const ColumnPath& path, const DataType& type) {
-  const auto log_name = [](const DataType& scalar) {
-    const std::string fields =
-        parse_json_object(schema_to_json({{"", scalar}})).value_or(JsonMembers())["fields"];
-    return parse_json_object(fields.substr(1, fields.size() - 2)).value_or(JsonMembers())["type"];
-  };
   // The change is recorded at the nearest field of a struct.
   Field* field = &schema[path[0]];
   Field* owner = field;
@@ -73,9 +88,12 @@ void widen_field(Schema& schema, const ColumnPath& path, const DataType& type) {
       below.clear();
     }
   }
-  JsonMembers change = {{"fromType", log_name(field->type)}, {"toType", log_name(type)}};
+  require_room_for_int(*field, type);
+  const DataType before = std::exchange(field->type, type);
+  // No file holds a value of a void column, and the protocol has no such change.
+  if (before.id == TypeId::Void) return;
+  JsonMembers change = {{"fromType", type_json(before)}, {"toType", type_json(type)}};
   if (!below.empty()) change["fieldPath"] = to_json_string(join(below, "."));
-  field->type = type;
   std::string& changes = owner->metadata[kTypeChangesKey];
   changes = (changes.size() > 2 ? changes.substr(0, changes.size() - 1) + ',' : "[") +
             to_json_object(change) + ']';

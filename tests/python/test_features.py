@@ -270,3 +270,65 @@ def test_files_of_another_writer_are_committed(path):
     with pytest.raises(DeltaError, match="positive"):
         table.create_write_transaction([written("d", -1, "b")], "append", schema)
     assert values(path) == [3]
+
+
+def test_a_feature_is_honoured_in_any_letter_case(path):
+    commit(path, 0, *definition({"n": "long"}, [], ["RowTracking", "domainmetadata"]))
+    append(path, {"n": [1]})
+    assert actions(path, 1, "add")[0]["baseRowId"] == 0
+
+
+@pytest.mark.parametrize("value", ["false", "disabled"])
+def test_a_feature_is_not_added_by_a_request_against_it(lake, value):
+    lake.sql("CREATE TABLE t (n INT)")
+    with pytest.raises(DeltaError, match="must be 'supported'"):
+        lake.sql(f"ALTER TABLE t SET TBLPROPERTIES ('delta.feature.deletionVectors' = '{value}')")
+    assert lake.table("t").protocol().min_reader_version == 1
+
+
+WIDENING = "TBLPROPERTIES ('delta.enableTypeWidening' = true)"
+
+
+@pytest.mark.parametrize("kind", ["TINYINT", "SMALLINT"])
+def test_a_small_integer_widens_only_to_a_decimal_that_holds_an_int(lake, kind):
+    lake.sql(f"CREATE TABLE t (n {kind}) {WIDENING}")
+    lake.sql("INSERT INTO t VALUES (7)")
+    with pytest.raises(DeltaError, match="10 digits before the point"):
+        lake.sql("ALTER TABLE t ALTER COLUMN n TYPE DECIMAL(11, 2)")
+    lake.sql("ALTER TABLE t ALTER COLUMN n TYPE DECIMAL(12, 2)")
+    assert tuples(lake.sql("SELECT n FROM t")) == [(7,)]
+
+
+def test_giving_a_void_column_a_type_is_no_widening(lake, path):
+    commit(path, 0, *definition({"n": "long", "v": "void"}))
+    lake.sql(f"ALTER TABLE delta.`{path}` SET {WIDENING}")
+    lake.sql(f"ALTER TABLE delta.`{path}` ALTER COLUMN v TYPE INT")
+    field = json.loads(actions(path, 2, "metaData")[0]["schemaString"])["fields"][1]
+    assert (field["type"], field["metadata"]) == ("integer", {})
+
+
+@pytest.mark.parametrize(
+    ("columns", "row", "condition"),
+    [
+        (
+            "`a b` DATE, ab DATE, p INT GENERATED ALWAYS AS (year(`a b`))",
+            "(`a b`, ab) VALUES (DATE'2020-01-01', DATE'2024-01-01')",
+            "ab = DATE'2024-01-01'",
+        ),
+        (
+            "`a-1` INT, a INT, p INT GENERATED ALWAYS AS (`a-1`)",
+            "(`a-1`, a) VALUES (5, 9)",
+            "a = 9",
+        ),
+        (
+            "s STRING, p INT GENERATED ALWAYS AS (substring(s, 1, 2))",
+            "(s) VALUES ('07x')",
+            "s = '07x'",
+        ),
+    ],
+)
+def test_a_generated_partition_hides_no_rows(lake, columns, row, condition):
+    mapping = "TBLPROPERTIES ('delta.columnMapping.mode' = 'name')"
+    lake.sql(f"CREATE TABLE t ({columns}) PARTITIONED BY (p) {mapping}")
+    lake.sql(f"INSERT INTO t {row}")
+    assert tuples(lake.sql(f"SELECT count(*) FROM t WHERE {condition}")) == [(1,)]
