@@ -192,7 +192,10 @@ void Catalog::delete_files(const std::string& location) const {
   if (store->locate() != location) return;
   const std::set<std::string> cloned = files_of_clones(*store, settings_);
   std::vector<std::string> folders = {location + '/'};
-  const auto enter = [&](const std::string& path) { return !folders.emplace_back(path).empty(); };
+  const auto enter = [&](const std::string& path) {
+    folders.push_back(path);
+    return true;
+  };
   std::vector<std::string> files;
   const auto collect = [&](const std::string& path, const FileInfo&) {
     if (!cloned.contains(store->locate(path)) &&

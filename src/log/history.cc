@@ -15,16 +15,16 @@ namespace {
 
 /// The commits up to a snapshot's, oldest first, with the times that need no reading.
 struct Timeline {
-  explicit Timeline(const Snapshot& snapshot) {
+  explicit Timeline(const Snapshot& snapshot) : store(*snapshot.store()) {
     const TableDefinition& table = snapshot.definition();
     const int64_t first_stamped =
         table.has_in_commit_timestamps()
             ? property_number(table.properties(), property::kInCommitTimestampsVersion).value_or(0)
             : snapshot.version() + 1;
-    for (const LogFile& file : list_log(*snapshot.store())) {
+    for (const LogFile& file : list_log(store)) {
       if (file.kind != LogFile::Kind::Commit || file.version > snapshot.version()) continue;
       if (file.version < first_stamped) {
-        const auto info = info_of(*snapshot.store(), file);
+        const auto info = info_of(store, file);
         if (!info) continue;
         file_times.push_back(file_times.empty()
                                  ? info->modified_millis
@@ -34,6 +34,13 @@ struct Timeline {
     }
   }
 
+  /// The time that time travel goes by, for the commit at an index of `versions`.
+  [[nodiscard]] int64_t time_at(size_t index) const {
+    if (index < file_times.size()) return file_times[index];
+    return in_commit_timestamp(read_actions(store, commit_path(versions[index])), versions[index]);
+  }
+
+  const Store& store;
   std::vector<int64_t> versions;
   std::vector<int64_t> file_times;  ///< Strictly rising, for those before in-commit timestamps.
 };
@@ -47,9 +54,7 @@ int64_t version_at(const Snapshot& latest, int64_t timestamp_millis, bool allow_
   const std::vector<int64_t>& versions = timeline.versions;
   const auto stamped = versions.begin() + std::ssize(timeline.file_times);
   const auto time_of = [&](const int64_t& version) {
-    const auto index = static_cast<size_t>(&version - versions.data());
-    if (index < timeline.file_times.size()) return timeline.file_times[index];
-    return in_commit_timestamp(read_actions(*latest.store(), commit_path(version)), version);
+    return timeline.time_at(static_cast<size_t>(&version - versions.data()));
   };
   if (versions.empty())
     fail(ErrorCode::VersionNotFound, "The log of {} holds no commits", latest.store()->locate());
@@ -124,13 +129,8 @@ std::vector<int64_t> commit_times(const Snapshot& snapshot, int64_t first) {
          snapshot.store()->locate(), first);
   }
   std::vector<int64_t> times;
-  for (auto index = static_cast<size_t>(start); index < timeline.versions.size(); ++index) {
-    const int64_t version = timeline.versions[index];
-    times.push_back(
-        index < timeline.file_times.size()
-            ? timeline.file_times[index]
-            : in_commit_timestamp(read_actions(*snapshot.store(), commit_path(version)), version));
-  }
+  for (auto index = static_cast<size_t>(start); index < timeline.versions.size(); ++index)
+    times.push_back(timeline.time_at(index));
   return times;
 }
 
@@ -140,8 +140,7 @@ int64_t version_since(const Snapshot& latest, std::string_view time) try {
   const Timeline timeline(latest);
   if (error.code() != ErrorCode::VersionNotFound || timeline.versions.empty()) throw;
   // Unless the table starts there, changes since that time may have expired.
-  if (timeline.versions.front() > 0 &&
-      commit_times(latest, timeline.versions.front())[0] * kMicrosPerMilli != parse_time(time))
+  if (timeline.versions.front() > 0 && timeline.time_at(0) * kMicrosPerMilli != parse_time(time))
     throw;
   return timeline.versions.front();
 }

@@ -239,12 +239,12 @@ void sign_for_aws(HttpRequest& request, const Credential& credential, const std:
   headers["x-amz-date"] = signer.time;
   if (!credential.token.empty()) headers["x-amz-security-token"] = credential.token;
   if (!headers.contains("x-amz-content-sha256"))
-    headers["x-amz-content-sha256"] = to_lower(to_hex(sha256(request.body)));
+    headers["x-amz-content-sha256"] = to_hex(sha256(request.body));
   const std::string signature =
       signer.sign(signer.text_for(request, headers["x-amz-content-sha256"]));
-  headers["authorization"] = fmt::format("{} Credential={}/{}, SignedHeaders={}, Signature={}",
-                                         signer.algorithm, credential.id, signer.scope,
-                                         signed_headers(headers), to_lower(to_hex(signature)));
+  headers["authorization"] =
+      fmt::format("{} Credential={}/{}, SignedHeaders={}, Signature={}", signer.algorithm,
+                  credential.id, signer.scope, signed_headers(headers), to_hex(signature));
 }
 
 std::string presign_for_s3(const std::string& url, const Credential& credential,

@@ -27,7 +27,7 @@ std::string SignatureV4::text_for(HttpRequest& request, std::string_view body_ha
   for (const auto& [name, value] : request.headers)
     canonical += fmt::format("{}:{}\n", name, value);
   canonical += fmt::format("\n{}\n{}", signed_headers(request.headers), body_hash);
-  return fmt::format("{}\n{}\n{}\n{}", algorithm, time, scope, to_lower(to_hex(sha256(canonical))));
+  return fmt::format("{}\n{}\n{}\n{}", algorithm, time, scope, to_hex(sha256(canonical)));
 }
 
 std::string SignatureV4::presign(const std::string& url, Fields query, const std::string& prefix,
@@ -40,7 +40,7 @@ std::string SignatureV4::presign(const std::string& url, Fields query, const std
                              {prefix + "SignedHeaders", "host"}});
   HttpRequest request{
       .url = url, .query = std::move(query), .headers = {{"host", parse_url(url).host}}};
-  const std::string signature = to_lower(to_hex(sign(text_for(request, "UNSIGNED-PAYLOAD"))));
+  const std::string signature = to_hex(sign(text_for(request, "UNSIGNED-PAYLOAD")));
   return fmt::format("{}?{}&{}Signature={}", url, format_query(request.query), prefix, signature);
 }
 
