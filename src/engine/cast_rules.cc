@@ -1,14 +1,11 @@
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
 #include "base/text.h"
 #include "engine/duckdb_sql.h"
-#include "engine/lowering.h"
 #include "engine/rules.h"
 #include "protocol/schema.h"
 
@@ -16,6 +13,12 @@ namespace deltaic {
 namespace {
 
 using fmt::format;
+
+constexpr auto kItem = "deltaic_item";
+
+std::string plain_cast(const std::string& sql, const DataType& target, bool lenient) {
+  return format("{}({} AS {})", lenient ? "TRY_CAST" : "CAST", sql, type_sql(target));
+}
 
 /// DuckDB would round '1.5' to an integer, where both dialects refuse it.
 std::string whole_number_text(const std::string& sql, bool lenient) {
@@ -43,43 +46,40 @@ std::string strict_text(const std::string& sql, const DataType& target, bool len
       text);
 }
 
-DataType as_decimal(const DataType& type) {
-  return type.id == TypeId::Decimal ? type : decimal_type(integer_digits(type.id), 0);
+/// `list_transform` of `list`, where `body` refers to each element as `kItem`.
+std::string each(const std::string& list, const std::string& body) {
+  return format("list_transform({}, lambda {}: {})", list, kItem, body);
 }
 
-/// The type that Spark gives a choice between values of two types.
-std::optional<DataType> common_type(DataType left, DataType right) {
-  if (left.id > right.id) std::swap(left, right);
-  if (left.id == TypeId::Void || left == right) return right;
-  if (is_numeric(right.id) && is_numeric(left.id)) {
-    if (is_floating(left.id) || is_floating(right.id)) return DataType{TypeId::Double};
-    if (right.id != TypeId::Decimal) return right;
-    const DataType other = as_decimal(left);
-    const int whole = std::max(other.precision - other.scale, right.precision - right.scale);
-    const int scale = std::min(std::max(other.scale, right.scale), kMaxDecimalDigits - whole);
-    return decimal_type(whole + scale, scale);
+/// Casts part by part, unless DuckDB's own cast is the same. It would round numbers, print them in
+/// its own way, and pair the fields of structs by name, where Spark goes by position.
+std::optional<std::string> cast_nested(const Operand& operand, const DataType& target,
+                                       bool lenient) {
+  const Schema& from = operand.type.children;
+  if (operand.type.id != target.id || from.size() != target.children.size()) return std::nullopt;
+  bool is_plain = true;
+  std::vector<std::string> parts;
+  for (size_t i = 0; i < from.size(); ++i) {
+    const Field& to = target.children[i];
+    const std::string part =
+        target.id == TypeId::Array ? kItem : format("struct_extract_at({}, {})", kItem, i + 1);
+    const auto sql =
+        from[i].type == to.type ? part : cast_sql({part, from[i].type}, to.type, lenient);
+    if (!sql) return std::nullopt;
+    is_plain = is_plain && from[i].name == to.name &&
+               (sql == part || sql == plain_cast(part, to.type, lenient));
+    parts.push_back(target.id == TypeId::Array ? *sql
+                                               : format("{} := {}", quote_name(to.name), *sql));
   }
-  if (right.id == TypeId::String && is_numeric(left.id))
-    return DataType{is_integral(left.id) ? TypeId::Long : TypeId::Double};
-  if (right.id == TypeId::String) return left;
-  if (left.id == TypeId::String && is_scalar(right.id)) return right;
-  if (left.id >= TypeId::Date && is_timestamp(right.id))
-    return left.id == TypeId::Date ? right : left;
-  if (left.id != right.id || left.children.size() != right.children.size()) return std::nullopt;
-  for (size_t i = 0; i < left.children.size(); ++i) {
-    const auto child = common_type(left.children[i].type, right.children[i].type);
-    if (!child) return std::nullopt;
-    left.children[i].type = *child;
-  }
-  return left;
-}
-
-/// Whether an argument is one of the values that are chosen from, and no condition.
-bool is_result(const Expr& call, size_t index) {
-  if (call.name == "if" || call.name == "nvl2") return index > 0;
-  if (!call.name.starts_with("case")) return true;
-  return index + 1 == call.args.size() ||
-         (index > 0 && index % 2 == (call.name == "case of" ? 0 : 1));
+  if (is_plain) return plain_cast(operand.sql, target, lenient);
+  if (target.id == TypeId::Array) return each(operand.sql, parts[0]);
+  const std::string fields = format("struct_pack({})", join(parts));
+  if (target.id == TypeId::Map)
+    return format("map_from_entries({})", each(format("map_entries({})", operand.sql), fields));
+  // As a list's element, the operand is written and evaluated once.
+  return each(format("[{}]", operand.sql),
+              format("CASE WHEN {} IS NOT NULL THEN {} END", kItem, fields)) +
+         "[1]";
 }
 
 }  // namespace
@@ -120,46 +120,9 @@ std::optional<std::string> cast_sql(const Operand& operand, const DataType& targ
   } else if (from == TypeId::String) {
     sql = strict_text(sql, target, lenient);
   } else if (from > TypeId::Variant) {
-    // Nested values would be cast by DuckDB's rules, which round and print differently.
-    const auto holds = [](const DataType& type, auto test) {
-      return any_field(type.children, [&](const Field& field) { return test(field.type.id); });
-    };
-    const bool inexact = holds(operand.type, [](TypeId id) {
-      return is_floating(id) || id == TypeId::Decimal || id == TypeId::Timestamp;
-    });
-    if (inexact && type_sql(operand.type) != type_sql(target) &&
-        holds(target, [](TypeId id) { return is_integral(id) || id == TypeId::String; }))
-      return std::nullopt;
+    return cast_nested(operand, target, lenient);
   }
-  return format("{}({} AS {})", lenient ? "TRY_CAST" : "CAST", sql, type_sql(target));
-}
-
-/// A comparison with a literal, which must mean what it does when the scanner evaluates it.
-Translated comparison(const RuleInput& input) {
-  const auto is_constant = [](const Operand& operand) {
-    return operand.expr->kind == Expr::Kind::Literal;
-  };
-  const Operand& subject = is_constant(input.operands[0]) ? input.operands[1] : input.operands[0];
-  const bool real = is_floating(subject.type.id);
-  std::vector<std::string> sides;
-  for (const Operand& operand : input.operands) {
-    const Literal& literal = operand.expr->literal;
-    const auto value =
-        real && is_constant(operand) ? comparable_value(literal, subject.type) : std::nullopt;
-    if (value) {
-      sides.push_back(literal_sql({{TypeId::Double}, value}));
-    } else if (is_integral(subject.type.id) && operand.type.id == TypeId::String) {
-      sides.push_back(cast_to(whole_number_text(operand.sql, false), {TypeId::Long}).sql);
-    } else {
-      sides.push_back(real ? as(operand, {TypeId::Double}) : operand.sql);
-    }
-  }
-  const std::string& op = input.call.name;
-  if (op == "in")
-    return {format("({} IN ({}))", sides[0], join(std::span(sides).subspan(1))), "BOOLEAN"};
-  if (op == "between")
-    return {format("({} BETWEEN {} AND {})", sides[0], sides[1], sides[2]), "BOOLEAN"};
-  return {format("({} {} {})", sides[0], op, sides[1]), "BOOLEAN"};
+  return plain_cast(sql, target, lenient);
 }
 
 Translated cast(const RuleInput& input) {
@@ -169,29 +132,6 @@ Translated cast(const RuleInput& input) {
       cast_sql(input.operands[0], input.call.literal.type, input.call.name == "try_cast");
   if (!sql) refuse(input);
   return typed(*sql, input.call.literal.type);
-}
-
-Translated choice(const RuleInput& input) {
-  std::optional<DataType> type = DataType();
-  std::string duckdb_type = type_sql(*type);
-  for (size_t i = 0; i < input.operands.size() && type; ++i) {
-    const Operand& operand = input.operands[i];
-    if (!is_result(input.call, i) || operand.type.id == TypeId::Void) continue;
-    type = common_type(*type, operand.type);
-    duckdb_type = operand.duckdb_type;
-  }
-  if (!type) refuse(input);
-  const bool is_foreign =
-      any_field({{"", *type}}, [](const Field& field) { return field.type.id == TypeId::Variant; });
-  std::vector<std::string> args;
-  for (const Operand& operand : input.operands) {
-    const bool stays = is_foreign || operand.type == *type || !is_result(input.call, args.size());
-    const auto sql = stays ? operand.sql : cast_sql(operand, *type, false);
-    if (!sql) refuse(input);
-    args.push_back(*sql);
-  }
-  return {input.plain(args), (is_foreign ? duckdb_type : type_sql(*type)) +
-                                 (input.call.name.ends_with("array") ? "[]" : "")};
 }
 
 }  // namespace deltaic

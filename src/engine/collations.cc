@@ -44,6 +44,9 @@ class CollationCheck {
       if (items.back() && expr.kind != Expr::Kind::Star) rename({alias}, true);
     }
     any = std::ranges::count(items, true) > 0;
+    for (const auto& row : query.rows) {
+      for (const Expr& cell : row) any = visit(cell) || any;
+    }
     for (const Query& operand : query.operands) any = visit(operand) || any;
     if (any && (query.distinct || query.group_by_all || query.kind == Query::Kind::SetOperation))
       refuse({});

@@ -1,5 +1,7 @@
 #include "engine/duckdb_sql.h"
 
+#include <algorithm>
+
 #include "base/fail.h"
 #include "base/text.h"
 
@@ -10,6 +12,12 @@ std::string quote_name(std::string_view name) {
     fail(ErrorCode::InvalidSql, "A name cannot be empty or hold a NUL character");
   }
   return enclose(name, '"');
+}
+
+std::string name_list(const std::vector<std::string>& names) {
+  std::vector<std::string> quoted(names.size());
+  std::ranges::transform(names, quoted.begin(), quote_name);
+  return names.empty() ? "" : fmt::format("({})", join(quoted));
 }
 
 std::string type_sql(const DataType& type) {

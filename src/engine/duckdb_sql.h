@@ -7,6 +7,8 @@
 namespace deltaic {
 
 std::string quote_name(std::string_view name);
+/// "(a, b)", or nothing for no names.
+std::string name_list(const std::vector<std::string>& names);
 std::string type_sql(const DataType& type);
 std::string literal_sql(const Literal& literal);
 

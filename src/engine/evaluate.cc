@@ -7,6 +7,7 @@
 #include "base/arrow.h"
 #include "base/fail.h"
 #include "data/memory_source.h"
+#include "engine/char_comparisons.h"
 #include "engine/functions.h"
 #include "engine/parser.h"
 #include "engine/query.h"
@@ -29,12 +30,14 @@ void require_scalar(const Expr& expr, bool may_vary) {
 }  // namespace
 
 arrow::ArrayVector evaluate_expressions(std::span<const Expr> expressions, const Batch& batch,
-                                        const Settings& settings) {
+                                        const Schema& schema, const Settings& settings) {
   if (expressions.empty()) return {};
   Query query{.from = Relation{.table = {{"deltaic rows"}}}};
   for (const Expr& expr : expressions)
     query.items.push_back({expr, fmt::format("deltaic {}", query.items.size())});
-  const auto resolve = [&](const TableName&) { return Resolved{make_memory_source(batch)}; };
+  const auto resolve = [&](const TableName&) {
+    return Resolved{make_memory_source(with_declared_types(batch, schema))};
+  };
   const auto values = run_query(query, Dialect::Spark, resolve, settings).to_table();
   return unwrap(values->CombineChunksToBatch(memory_pool()))->columns();
 }

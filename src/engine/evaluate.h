@@ -15,9 +15,9 @@
 
 namespace deltaic {
 
-/// The value of each expression, in Spark's dialect, for each row of the batch.
+/// The value of each expression, in Spark's dialect, for each row of a batch of `schema`.
 arrow::ArrayVector evaluate_expressions(std::span<const Expr> expressions, const Batch& batch,
-                                        const Settings& settings);
+                                        const Schema& schema, const Settings& settings);
 
 /// Parses an expression that a table stores. It comes from whoever wrote the table, so it may call
 /// only scalar functions, and only if `may_vary` those whose result changes. `what` names it.

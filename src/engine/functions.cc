@@ -49,7 +49,6 @@ constexpr auto kFunctions = std::to_array<Function>({
     // Conditions.
     {"coalesce", kAny},
     {"ifnull,nvl", 2, "coalesce($0, $1)"},
-    {"nullif", 2},
     {"greatest", kAny},
     {"least", kAny},
     {"if", 3, "(CASE WHEN $0 THEN $1 ELSE $2 END)"},

@@ -29,7 +29,7 @@ std::optional<ColumnPath> path_of(const Expr& expr, const Schema& schema) {
 Predicate lower_test(const Expr& column, std::optional<Comparison> op,
                      std::span<const Expr> constants, const Schema& schema) {
   auto path = path_of(column, schema);
-  if (!path || constants.empty()) return Predicate::opaque();
+  if (!path || constants.empty() || is_char(field_at(schema, *path))) return Predicate::opaque();
   std::vector<Value> values;
   for (const Expr& constant : constants) {
     if (constant.kind != Expr::Kind::Literal) return Predicate::opaque();
@@ -81,8 +81,7 @@ Predicate lower(const Expr& condition, const Schema& schema) {
     return lower_test(condition, Comparison::Equal,
                       std::array{Expr::constant({{TypeId::Boolean}, Int128{1}})}, schema);
   }
-  if (condition.kind != Expr::Kind::Call || args.empty() || compares_chars(condition, schema))
-    return Predicate::opaque();
+  if (condition.kind != Expr::Kind::Call || args.empty()) return Predicate::opaque();
   if (name == "and" || name == "or") {
     std::vector<Predicate> children;
     for (const Expr& operand : args) children.push_back(lower(operand, schema));

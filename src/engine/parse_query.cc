@@ -1,3 +1,6 @@
+#include <set>
+#include <utility>
+
 #include "base/stack.h"
 #include "base/text.h"
 #include "base/url.h"
@@ -82,11 +85,49 @@ Query Parser::set_operation(bool intersections) {
 
 Query Parser::query_term() {
   if (tokens_.at("(")) return wrapped(Query::Kind::Nested, std::move(*query_in_parentheses()));
-  if (!tokens_.accept("VALUES")) return select();
-  return {.kind = Query::Kind::Values, .rows = list_of([&] {
-                                         return tokens_.at("(") ? expressions_in_parentheses()
-                                                                : std::vector{expression()};
-                                       })};
+  if (!tokens_.at("VALUES")) return select();
+  Query rows = values();
+  Relation table{.kind = Relation::Kind::Subquery, .alias = alias()};
+  if (table.alias.empty()) return rows;
+  if (tokens_.at("(")) table.columns = names_in_parentheses();
+  table.query = std::make_shared<Query>(std::move(rows));
+  return {.items = {{{.kind = Expr::Kind::Star}}}, .from = std::move(table)};
+}
+
+Query Parser::values() {
+  tokens_.expect("VALUES");
+  const auto row = [&] {
+    return tokens_.at("(") ? expressions_in_parentheses() : std::vector{expression()};
+  };
+  return {.kind = Query::Kind::Values, .rows = list_of(row)};
+}
+
+/// Spark's `*` starts with the keys of USING, and DuckDB's leaves them in place.
+void Parser::put_keys_first(Query& select) {
+  std::vector<std::string> keys;
+  size_t key_bytes = 0;
+  for (const Relation* join = select.from ? &*select.from : nullptr;
+       join != nullptr && join->kind == Relation::Kind::Join && !join->columns.empty();
+       join = join->sides.data()) {
+    for (const std::string& key : join->columns) {
+      keys.push_back(key);
+      key_bytes += key.size() + 1;
+    }
+  }
+  if (keys.empty()) return;
+  for (SelectItem& item : std::exchange(select.items, {})) {
+    if (item.expr.kind == Expr::Kind::Star && item.expr.names.empty()) {
+      repeat(key_bytes, 2);
+      std::set<std::string> left_out;
+      for (const Expr& column : item.expr.args) left_out.insert(fold_case(join(column.names, ".")));
+      for (const std::string& key : keys) {
+        if (!left_out.insert(fold_case(key)).second) continue;
+        select.items.push_back({Expr::column(key)});
+        item.expr.args.push_back(Expr::column(key));
+      }
+    }
+    select.items.push_back(std::move(item));
+  }
 }
 
 Query Parser::select() {
@@ -95,6 +136,7 @@ Query Parser::select() {
   result.distinct = !tokens_.accept("ALL") && tokens_.accept("DISTINCT");
   result.items = list_of([&] { return select_item(); });
   if (tokens_.accept("FROM")) result.from = from_clause();
+  if (dialect_ == Dialect::Spark) put_keys_first(result);
   if (tokens_.accept("WHERE")) result.where = expression();
   if (tokens_.accept("GROUP BY")) group_by(result);
   if (tokens_.accept("HAVING")) result.having = expression();
@@ -204,9 +246,10 @@ Relation Parser::relation() {
   while (tokens_.at("(", opening)) ++opening;
   Relation result;
   if (at_query(opening)) {
-    result = {
-        .kind = Relation::Kind::Subquery,
-        .query = opening > 0 ? query_in_parentheses() : std::make_shared<Query>(query_term())};
+    result = {.kind = Relation::Kind::Subquery,
+              .query = opening > 0
+                           ? query_in_parentheses()
+                           : std::make_shared<Query>(tokens_.at("VALUES") ? values() : select())};
   } else if (opening == 1 && tokens_.at_any({"DESCRIBE", "DESC"}, 1)) {
     tokens_.take();
     result.table = description().value_or(TableName());

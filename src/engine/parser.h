@@ -119,7 +119,9 @@ class Parser {
 
   Query set_operation(bool intersections);
   Query query_term();
+  Query values();
   Query select();
+  void put_keys_first(Query& select);
   SelectItem select_item();
   void group_by(Query& query);
   Relation from_clause();

@@ -12,6 +12,8 @@ namespace deltaic {
 Translated typed(std::string sql, const DataType& type);
 Translated cast_to(const std::string& sql, const DataType& type);
 std::string as(const Operand& operand, const DataType& type);
+/// For messages.
+std::string type_name(const Operand& operand);
 [[noreturn]] void refuse(const RuleInput& input);
 
 // In number_rules.cc.
@@ -24,8 +26,14 @@ Translated sum_or_average(const RuleInput& input);
 std::optional<std::string> as_text(const Operand& operand);
 std::optional<std::string> cast_sql(const Operand& operand, const DataType& target, bool lenient);
 Translated cast(const RuleInput& input);
+
+// In common_type_rules.cc.
 Translated comparison(const RuleInput& input);
+Translated in_subquery(const RuleInput& input);
+Translated null_if(const RuleInput& input);
 Translated choice(const RuleInput& input);
+Translated make_map(const RuleInput& input);
+Translated concatenate_arrays(const RuleInput& input);
 
 // In variant_rules.cc. An operand is a variant if it is the struct that stores one.
 bool is_variant(const DataType& type);

@@ -1,5 +1,3 @@
-
-
 #include "base/fail.h"
 #include "engine/duckdb_functions.h"
 #include "engine/translator.h"

@@ -58,19 +58,19 @@ Translated size(const RuleInput& input) {
 }
 
 Translated concatenate(const RuleInput& input) {
-  const Operand& first = input.operands[0];
-  const auto is_sequence = [&](const Operand& operand) {
-    return operand.type.id == first.type.id &&
-           (first.type.id == TypeId::Array || first.type.id == TypeId::Binary);
+  const auto all_are = [&](TypeId id) {
+    return std::ranges::all_of(input.operands,
+                               [&](const Operand& one) { return one.type.id == id; });
   };
-  const bool as_they_are = std::ranges::all_of(input.operands, is_sequence);
+  if (all_are(TypeId::Array)) return concatenate_arrays(input);
+  const bool of_bytes = all_are(TypeId::Binary);
   std::vector<std::string> parts;
   for (const Operand& operand : input.operands) {
-    const auto part = as_they_are ? operand.sql : as_text(operand);
+    const auto part = of_bytes ? operand.sql : as_text(operand);
     if (!part) refuse(input);
     parts.push_back(*part);
   }
-  return {format("({})", join(parts, " || ")), as_they_are ? first.duckdb_type : "VARCHAR"};
+  return typed(format("({})", join(parts, " || ")), {of_bytes ? TypeId::Binary : TypeId::String});
 }
 
 Translated text_function(const RuleInput& input) {

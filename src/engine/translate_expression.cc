@@ -76,11 +76,9 @@ std::string Translator::print(const Expr& expr) {
       return (expr.names.empty() ? "*" : dotted(expr.names) + ".*") +
              (expr.args.empty() ? "" : format(" EXCLUDE ({})", join(print_each(expr.args))));
     case Expr::Kind::Subquery:
-      if (expr.name == "in") {
-        const bool is_row = expr.args[0].name == "struct";
-        return format("(({}) IN ({}))", join(print_each(is_row ? expr.args[0].args : expr.args)),
-                      print(*expr.query));
-      }
+      if (expr.name == "in" && expr.args[0].name == "struct")
+        return format("(({}) IN ({}))", join(print_each(expr.args[0].args)), print(*expr.query));
+      if (expr.name == "in") return print_typed(expr, rule_for(expr));
       return format("({}({}))", expr.name == "exists" ? "EXISTS " : "", print(*expr.query));
     case Expr::Kind::Lambda:
       if (expr.names.size() > 1)
@@ -114,10 +112,8 @@ std::vector<std::string> Translator::print_arguments(const Expr& call) {
     printed.push_back(compares && arg.kind == Expr::Kind::Literal ? literal_sql(arg.literal)
                                                                   : print(arg));
   }
-  if (!compares_chars(call, declared_columns_)) return printed;
-  for (size_t i = 0; i < printed.size(); ++i) {
-    if (is_compared(call, i)) printed[i] = format("rtrim(CAST({} AS VARCHAR), ' ')", printed[i]);
-  }
+  if (call.query) printed.push_back(format("({})", print(*call.query)));
+
   return printed;
 }
 
@@ -207,6 +203,11 @@ size_t Translator::probe_for(const Expr& expr) {
   return entry->second;
 }
 
+std::string Translator::print_probe(size_t number, std::vector<std::string> operands) const {
+  operands.insert(operands.begin(), format("{}, {}", state_.handle(), number));
+  return format("deltaic_probe({})", join(operands));
+}
+
 std::string Translator::print_typed(const Expr& expr, Rule rule) {
   const auto aggregate = [&](std::string_view name, const std::string& argument) {
     return std::string(name) + print_aggregate_tail(expr, argument);
@@ -215,27 +216,34 @@ std::string Translator::print_typed(const Expr& expr, Rule rule) {
   const size_t number = probe_for(expr);
   if (probing_) {
     if (is_aggregate(rule)) args[0] = aggregate("max", args[0]);
-    return format("deltaic_probe({}, {}, {})", state_.handle(), number, join(args));
+    return print_probe(number, std::move(args));
   }
   // DuckDB never bound it, as happens in a CTE that is not used.
   auto operands = probes_[number].operands;
   if (!operands) return "NULL";
   for (size_t i = 0; i < args.size(); ++i) (*operands)[i].sql = std::move(args[i]);
+  if (padded_.contains(&expr)) trim_sides(expr, *operands);
   return rule({expr, dialect_, *operands, aggregate,
                [&](const auto& given) { return print_call(expr, given); }})
       .sql;
 }
 
 std::string Translator::resolve(size_t probe, std::vector<Operand> operands) {
-  const Expr& expr = *probes_.at(probe).expr;
-  for (size_t i = 0; i < operands.size(); ++i) operands[i].expr = &expr.args.at(i);
-  auto& known = probes_[probe].operands;
+  auto& [call, scope, known] = probes_.at(probe);
   if (known &&
       !std::ranges::equal(*known, operands, {}, &Operand::duckdb_type, &Operand::duckdb_type)) {
-    fail_at(
-        expr.line, expr.position,
-        "This expression has different types in different places. Give its columns distinct names");
+    constexpr auto kMessage =
+        "An expression has different types in different places. Give its columns distinct names";
+    if (call == nullptr) throw Error(ErrorCode::InvalidSql, kMessage);
+    fail_at(call->line, call->position, kMessage);
   }
+  if (call == nullptr) {
+    known = std::move(operands);
+    return scope != nullptr ? row_type_sql(*scope) : "BOOLEAN";
+  }
+  const Expr& expr = *call;
+  for (size_t i = 0; i < operands.size(); ++i)
+    operands[i].expr = i < expr.args.size() ? &expr.args[i] : &expr;
   known = operands;
   return rule_for(expr)({expr, dialect_, operands,
                          [](std::string_view, const std::string&) { return ""; },

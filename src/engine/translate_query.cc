@@ -2,6 +2,7 @@
 
 #include "base/fail.h"
 #include "base/text.h"
+#include "engine/char_comparisons.h"
 #include "engine/coded_groups.h"
 #include "engine/duckdb_sql.h"
 #include "engine/tokens.h"
@@ -15,13 +16,6 @@ using fmt::format;
 
 constexpr int kDeepestView = 32;
 
-/// "(a, b)", or nothing for no names.
-std::string name_list(const std::vector<std::string>& names) {
-  std::vector<std::string> quoted(names.size());
-  std::ranges::transform(names, quoted.begin(), quote_name);
-  return names.empty() ? "" : format("({})", join(quoted));
-}
-
 /// A whole number alone in GROUP BY or ORDER BY is the number of a column.
 std::optional<std::string> ordinal(const Expr& expr) {
   if (!expr.literal.value || !is_integral(expr.literal.type.id)) return std::nullopt;
@@ -30,7 +24,22 @@ std::optional<std::string> ordinal(const Expr& expr) {
 
 }  // namespace
 
-std::string Translator::first_pass() { return print(root_); }
+std::string Translator::first_pass() {
+  std::string sql = print(root_);
+  find_padded_comparisons();
+  if (padded_.empty() || !uses_codes_) return sql;
+  // Grouping by codes prints a copy of the query, whose comparisons are not the ones found.
+  may_use_codes_ = uses_codes_ = false;
+  return print(root_);
+}
+
+void Translator::find_padded_comparisons() {
+  if (std::ranges::none_of(state_.sources, has_chars, &Source::schema)) return;
+  padded_ = padded_comparisons(root_, [&](const TableName& table) -> Resolved {
+    if (const auto number = source_number(table)) return {state_.sources[*number]};
+    return {.view = state_.views[&table]};
+  });
+}
 
 std::string Translator::second_pass() {
   probing_ = false;
@@ -41,7 +50,8 @@ std::string Translator::second_pass() {
 const Query& Translator::optimized(const Query& query) {
   const auto& from = query.from;
   if (!may_use_codes_ || query.group_by.empty() || !query.with.empty() || !from ||
-      from->kind != Relation::Kind::Table || !from->columns.empty() || is_cte(from->table))
+      from->kind != Relation::Kind::Table || !from->columns.empty() ||
+      find_cte(from->table) != nullptr)
     return query;
   const auto [entry, is_new] = rewritten_.try_emplace(&query);
   std::optional<Query>& rewritten = entry->second;
@@ -64,15 +74,20 @@ std::string Translator::print(const Query& given) {
   const size_t outer_ctes = visible_ctes_.size();
   std::vector<std::string> ctes;
   for (const Query::Named& cte : query.with) {
-    if (query.recursive) visible_ctes_.push_back(cte.name);
+    if (query.recursive) visible_ctes_.push_back(&cte);
     ctes.push_back(
         format("{}{} AS ({})", quote_name(cte.name), name_list(cte.columns), print(*cte.query)));
-    visible_ctes_.push_back(cte.name);
+    visible_ctes_.push_back(&cte);
   }
   std::string sql =
       ctes.empty() ? "" : format("WITH {}{} ", query.recursive ? "RECURSIVE " : "", join(ctes));
-  sql += print_body(query);
-  sql += print(query.order_by);
+  const std::string body = print_body(query);
+  // DuckDB sorts a set operation, or the probe that stands for one, only by its own columns.
+  const bool is_probed = query_probes_.contains(&query);
+  const bool computes_keys = std::ranges::any_of(
+      query.order_by, [](const SortKey& key) { return key.expr.kind > Expr::Kind::Column; });
+  sql += is_probed && computes_keys ? format("SELECT * FROM ({})", body) : body;
+  if (!probing_ || !is_probed || computes_keys) sql += print(query.order_by);
   if (query.limit) sql += " LIMIT " + print(*query.limit);
   if (query.offset) sql += " OFFSET " + print(*query.offset);
   visible_ctes_.resize(outer_ctes);
@@ -89,11 +104,9 @@ std::string Translator::print_body(const Query& query) {
     case Query::Kind::Nested:
       return format("SELECT * FROM ({})", print(query.operands[0]));
     case Query::Kind::SetOperation:
-      has_set_operation_ = true;
+      break;
   }
-  std::vector<std::string> operands;
-  for (const Query& operand : query.operands) operands.push_back(format("({})", print(operand)));
-  return join(operands, format(" {} ", query.set_operator));
+  return print_set_operation(query);
 }
 
 std::string Translator::print_select(const Query& query) {
@@ -115,17 +128,6 @@ std::string Translator::print_select(const Query& query) {
   if (!windows.empty()) sql += " WINDOW " + join(windows);
   if (query.qualify) sql += " QUALIFY " + print(*query.qualify);
   return sql;
-}
-
-std::string Translator::print_values(const Query& query) {
-  std::vector<std::string> rows;
-  for (const auto& row : query.rows) rows.push_back(format("({})", join(print_each(row))));
-  std::vector<std::string> names;
-  while (names.size() < query.rows[0].size()) {
-    names.push_back(
-        format("{}{}", dialect_ == Dialect::Spark ? "col" : "column", names.size() + 1));
-  }
-  return format("SELECT * FROM (VALUES {}) AS inline_table{}", join(rows), name_list(names));
 }
 
 std::string Translator::print(const Relation& relation) {
@@ -166,11 +168,12 @@ std::string Translator::print_join(const Relation& join) {
              : sql + " ON true";
 }
 
-bool Translator::is_cte(const TableName& table) const {
-  const auto is_named = [&](const std::string& cte) {
-    return equals_ignoring_case(cte, table.parts[0]);
-  };
-  return table.parts.size() == 1 && std::ranges::any_of(visible_ctes_, is_named);
+const Query* Translator::find_cte(const TableName& table) const {
+  const auto cte =
+      std::find_if(visible_ctes_.rbegin(), visible_ctes_.rend(), [&](const Query::Named* named) {
+        return table.parts.size() == 1 && equals_ignoring_case(named->name, table.parts[0]);
+      });
+  return cte == visible_ctes_.rend() ? nullptr : (*cte)->query.get();
 }
 
 std::optional<size_t> Translator::source_number(const TableName& table) {
@@ -179,12 +182,6 @@ std::optional<size_t> Translator::source_number(const TableName& table) {
     state_.views[&table] = view;
     if (!view) {
       state_.source_numbers[&table] = state_.sources.size();
-      std::ranges::copy_if(source->schema(), std::back_inserter(declared_columns_),
-                           [](const Field& column) {
-                             return any_field({column}, [](const Field& field) {
-                               return field.metadata.contains(kDeclaredTypeKey);
-                             });
-                           });
       state_.sources.push_back(std::move(source));
     }
   }
@@ -193,7 +190,10 @@ std::optional<size_t> Translator::source_number(const TableName& table) {
 }
 
 std::string Translator::print_table(const TableName& table) {
-  if (is_cte(table)) return quote_name(table.parts[0]);
+  if (const Query* cte = find_cte(table)) {
+    ++cte_uses_[cte];
+    return quote_name(table.parts[0]);
+  }
   if (const auto number = source_number(table))
     return format("deltaic_scan({}, {})", state_.handle(), *number);
   if (++open_views_ > kDeepestView)

@@ -28,12 +28,14 @@ std::string as(const Operand& operand, const DataType& type) {
   return cast_to(operand.sql, type).sql;
 }
 
+std::string type_name(const Operand& operand) {
+  return operand.type.id == TypeId::Variant ? to_lower(operand.duckdb_type)
+                                            : to_string(operand.type);
+}
+
 [[noreturn]] void refuse(const RuleInput& input) {
   std::vector<std::string> types;
-  for (const Operand& operand : input.operands) {
-    types.push_back(operand.type.id == TypeId::Variant ? to_lower(operand.duckdb_type)
-                                                       : to_string(operand.type));
-  }
+  std::ranges::transform(input.operands, std::back_inserter(types), type_name);
   const bool is_cast = input.call.kind == Expr::Kind::Cast;
   fail_at(input.call.line, input.call.position,
           is_cast ? format("A cast from {} to {} is not supported", types[0],
@@ -45,6 +47,7 @@ bool is_aggregate(Rule rule) { return rule == sum_or_average; }
 
 Rule rule_for(const Expr& expr) {
   if (expr.kind == Expr::Kind::Cast) return cast;
+  if (expr.kind == Expr::Kind::Subquery && expr.name == "in") return in_subquery;
   const size_t count = expr.args.size();
   const auto is = [&](std::initializer_list<std::string_view> names) {
     return std::ranges::find(names, expr.name) != names.end();
@@ -67,10 +70,11 @@ Rule rule_for(const Expr& expr) {
   if ((count == 1 && is({"to_json", "is_variant_null"})) ||
       ((count == 2 || count == 3) && is({"variant_get", "try_variant_get"})))
     return variant_function;
-  const bool compares =
-      comparison_named(expr.name) || (count >= 2 && is({"in"})) || (count == 3 && is({"between"}));
-  const bool has_literal = std::ranges::count(expr.args, Expr::Kind::Literal, &Expr::kind) > 0;
-  return compares && has_literal ? comparison : nullptr;
+  if (count == 2 && is({"nullif"})) return null_if;
+  if (count >= 2 && count % 2 == 0 && is({"map"})) return make_map;
+  const bool compares = comparison_named(expr.name) || (count == 2 && is({"<=>", "equal_null"})) ||
+                        (count >= 2 && is({"in"})) || (count == 3 && is({"between"}));
+  return compares ? comparison : nullptr;
 }
 
 }  // namespace deltaic

@@ -37,8 +37,7 @@ void run_parse(Scalar::ExecInput& input) {
   const duck::Vector argument = input.GetArg(0);
   const Strings texts(argument);
   const bool is_lenient = input.GetArg(1).GetValue(0).Get<bool>();
-  duck::Vector result = input.GetResult();
-  result.SetSize(input.GetRowCount());
+  duck::Vector result = result_of(input);
   for (size_t row = 0; row < input.GetRowCount(); ++row) {
     try {
       if (texts.has(row)) {
@@ -60,8 +59,7 @@ void for_each_part(Scalar::ExecInput& input, Put put) try {
   const Strings metadata(arguments[0]);
   const Strings values(arguments[1]);
   const Strings paths(arguments[2]);
-  duck::Vector result = input.GetResult();
-  result.SetSize(input.GetRowCount());
+  duck::Vector result = result_of(input);
   std::string_view parsed = "$";
   VariantPath path;
   for (size_t row = 0; row < input.GetRowCount(); ++row) {

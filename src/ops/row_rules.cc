@@ -13,7 +13,6 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "data/convert.h"
-#include "engine/char_comparisons.h"
 #include "engine/evaluate.h"
 #include "engine/parser.h"
 #include "ops/string_lengths.h"
@@ -56,8 +55,7 @@ RowRules::RowRules(const TableDefinition& table, const Settings& settings)
     if (!key.starts_with(property::kConstraintPrefix)) continue;
     const std::string name = "the constraint " + key.substr(property::kConstraintPrefix.size());
     checks_.push_back(
-        {with_chars_trimmed(parse_stored_expression(sql, table.schema, name), table.schema),
-         fmt::format("{}, {}", name, sql)});
+        {parse_stored_expression(sql, table.schema, name), fmt::format("{}, {}", name, sql)});
   }
 }
 
@@ -131,8 +129,8 @@ void RowRules::compute(const std::map<size_t, Expr>& expressions, arrow::ArrayVe
     needed.push_back(expr);
   }
   if (absent.empty()) return;
-  const auto values =
-      evaluate_expressions(needed, batch_of(table_.schema, rows, columns), settings_);
+  const auto values = evaluate_expressions(needed, batch_of(table_.schema, rows, columns),
+                                           table_.schema, settings_);
   for (size_t i = 0; i < absent.size(); ++i)
     columns[absent[i]] = convert(values[i], table_.schema[absent[i]], {});
 }
@@ -140,7 +138,7 @@ void RowRules::compute(const std::map<size_t, Expr>& expressions, arrow::ArrayVe
 void RowRules::enforce(const std::vector<Check>& checks, const Batch& batch) const {
   std::vector<Expr> conditions;
   for (const Check& check : checks) conditions.push_back(check.condition);
-  const auto results = evaluate_expressions(conditions, batch, settings_);
+  const auto results = evaluate_expressions(conditions, batch, table_.schema, settings_);
   for (size_t i = 0; i < checks.size(); ++i) {
     if (results[i]->type_id() != arrow::Type::BOOL)
       fail(ErrorCode::InvalidSql, "Expected a condition as {}", checks[i].name);

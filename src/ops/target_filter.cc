@@ -9,6 +9,7 @@
 
 #include "base/text.h"
 #include "data/convert.h"
+#include "engine/char_comparisons.h"
 #include "engine/lowering.h"
 #include "ops/change_plan.h"
 #include "protocol/statistics.h"
@@ -39,6 +40,13 @@ std::optional<size_t> column_in(const Expr& expr, const std::string& alias, cons
                                                               : std::nullopt;
 }
 
+/// The bounds of what a CHAR may store for a key. Not every writer pads.
+ColumnStatistics char_bounds(std::string key) {
+  key.erase(key.find_last_not_of(' ') + 1);
+  // With any number of spaces it comes before this.
+  return {key, key + '!'};
+}
+
 Predicate key_filter(const Source& source, size_t key, const Schema& table, size_t column,
                      const Settings& settings) {
   const DataType& given = source.schema()[key].type;
@@ -46,6 +54,7 @@ Predicate key_filter(const Source& source, size_t key, const Schema& table, size
   const bool are_alike = (is_integral(given.id) && is_integral(wanted.id)) ||
                          (given.id == wanted.id && given.scale == wanted.scale);
   if (!are_alike || !is_scalar(wanted.id)) return Predicate::opaque();
+  const bool is_padded = is_char(table[column]) && is_char(source.schema()[key]);
   std::vector<Value> keys;
   ColumnStatistics range;
   BatchStream rows =
@@ -54,11 +63,12 @@ Predicate key_filter(const Source& source, size_t key, const Schema& table, size
     const ArrayPtr values = batch->column(0);
     for (int64_t row = 0; row < values->length(); ++row) {
       const auto value = value_at(*values, row);
-      range.merge({value, value});
+      range.merge(value && is_padded ? char_bounds(std::get<std::string>(*value))
+                                     : ColumnStatistics{value, value});
       if (value && keys.size() <= kMostListedKeys) keys.push_back(*value);
     }
   }
-  if (keys.size() <= kMostListedKeys || !range.min || !range.max)
+  if ((keys.size() <= kMostListedKeys && !is_padded) || !range.min || !range.max)
     return Predicate::one_of({column}, std::move(keys));
   return Predicate::all_of({Predicate::comparison({column}, Comparison::GreaterOrEqual, *range.min),
                             Predicate::comparison({column}, Comparison::LessOrEqual, *range.max)});

@@ -1,5 +1,6 @@
 // DELETE, UPDATE and MERGE.
 #include <algorithm>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -7,6 +8,7 @@
 
 #include "base/text.h"
 #include "data/memory_source.h"
+#include "engine/char_comparisons.h"
 #include "ops/change.h"
 #include "protocol/arrow_types.h"
 #include "sql/statements.h"
@@ -16,6 +18,19 @@ namespace {
 
 using When = MergeClause::When;
 using Action = MergeClause::Action;
+
+/// Its CHAR columns stay such, for the comparisons with the target's.
+SourcePtr read_source(const Query& query, Execution& run) {
+  std::map<const TableName*, Resolved> tables;
+  const TableResolver resolve = [&](const TableName& table) {
+    if (!tables.contains(&table)) tables[&table] = run.resolve(table);
+    return tables[&table];
+  };
+  const Settings& settings = run.session.settings;
+  BatchStream rows = run_query(query, run.session.dialect, resolve, settings, ResultLayout::Any);
+  return make_replayable_source(
+      with_declared_types(std::move(rows), declared_columns(query, resolve)), settings);
+}
 
 class ChangeRows {
  public:
@@ -45,10 +60,7 @@ class ChangeRows {
     request.has_read_target = [&] { return run.has_read(*base->store()); };
     if (source_) {
       // A source is read once, unless it depends on the target, whose rows a rerun finds changed.
-      request.source = *kept_source_
-                           ? *kept_source_
-                           : make_replayable_source(run.query(*source_, ResultLayout::Any),
-                                                    run.session.settings);
+      request.source = *kept_source_ ? *kept_source_ : read_source(*source_, run);
       if (!request.has_read_target()) *kept_source_ = request.source;
     }
     const bool evolves = evolves_ || run.session.merges_schemas;

@@ -27,6 +27,21 @@ bool is_default(const Expr& expr) {
          equals_ignoring_case(expr.names[0], "default");
 }
 
+bool is_text(const Expr& expr) {
+  return expr.kind == Expr::Kind::Literal && expr.literal.type.id == TypeId::String;
+}
+
+/// VALUES does not mix text with other types, so a default in quotes stays text only beside text.
+Expr default_value(const Field& field, bool is_beside_text) {
+  Expr value = parse_stored_expression(member_text(field.metadata, kDefaultKey).value_or("NULL"),
+                                       {}, "the default", true);
+  if (!is_text(value) || is_beside_text || !is_scalar(field.type.id)) return value;
+  return {.kind = Expr::Kind::Cast,
+          .name = "cast",
+          .args = {std::move(value)},
+          .literal = {field.type}};
+}
+
 class Insert {
  public:
   explicit Insert(Parser& parser) {
@@ -122,6 +137,8 @@ class Insert {
       const bool is_left =
           is_computed(field) && names.size() > 1 && std::ranges::all_of(values.rows, takes_default);
       if (is_left) names.erase(names.begin() + static_cast<int>(i));
+      const bool has_text = std::ranges::any_of(
+          values.rows, [&](const auto& row) { return i < row.size() && is_text(row[i]); });
       for (auto& row : values.rows) {
         if (!takes_default(row)) continue;
         if (is_left) {
@@ -130,8 +147,7 @@ class Insert {
           if (is_computed(field))
             fail_at(row[i].line, row[i].position,
                     "A computed column must be DEFAULT in all rows or in none");
-          row[i] = parse_stored_expression(
-              member_text(field.metadata, kDefaultKey).value_or("NULL"), {}, "the default", true);
+          row[i] = default_value(field, has_text);
         }
       }
     }

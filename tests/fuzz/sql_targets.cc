@@ -30,7 +30,7 @@ void translate(std::string_view text, Dialect dialect) {
   translator.second_pass();
   for (const SelectItem& item : query.items) {
     const Rule rule = rule_for(item.expr);
-    if (rule == nullptr) continue;
+    if (rule == nullptr || item.expr.query) continue;
     std::vector<Operand> operands;
     for (const Expr& argument : item.expr.args) {
       const auto column = argument.kind == Expr::Kind::Column

@@ -78,6 +78,17 @@ SELECT sum(i), avg(d), count(i), max(s) FROM t WHERE false
 SELECT i FROM t UNION SELECT l FROM t ORDER BY 1
 SELECT i FROM t UNION ALL SELECT d FROM t ORDER BY 1
 SELECT i FROM t EXCEPT SELECT 7 ORDER BY 1
+SELECT 16777217 UNION ALL SELECT f FROM t ORDER BY 1 ;; SELECT d FROM t UNION ALL SELECT f FROM t ORDER BY 1 ;; SELECT l FROM t UNION SELECT d FROM t ORDER BY 1
+SELECT 1 UNION ALL SELECT 1.25 UNION ALL SELECT 10L ORDER BY 1 ;; SELECT 1Y UNION ALL SELECT 2 ORDER BY 1 ;; SELECT CAST(0.5 AS DECIMAL(38,38)) UNION ALL SELECT l FROM t ORDER BY 1
+SELECT '10' UNION SELECT i FROM t ORDER BY 1 ;; SELECT '1.5' UNION SELECT 1 ;; SELECT '1.5' UNION SELECT d FROM t ORDER BY 1 ;; SELECT b FROM t UNION SELECT 1 ;; SELECT 1 UNION SELECT 1, 2
+SELECT day FROM t UNION SELECT '2020-1-2' ORDER BY 1 ;; SELECT day FROM t UNION SELECT ts FROM t ORDER BY 1 ;; SELECT NULL UNION ALL SELECT s FROM t ORDER BY 1
+SELECT 16777217 EXCEPT SELECT 16777216F ;; SELECT '07' INTERSECT SELECT i FROM t ;; SELECT sum(n) / 2 FROM (SELECT '3' AS n UNION ALL SELECT i FROM t)
+SELECT id, a FROM t UNION ALL SELECT 4, array('7') ORDER BY 1 ;; SELECT id, m FROM t UNION ALL SELECT 4, map('y', 0.5F) ORDER BY id ;; SELECT 1, named_struct('a', 1, 'b', 2) UNION ALL SELECT 2, named_struct('b', 3, 'a', 4) ORDER BY 1
+SELECT named_struct('a', 1) UNION ALL SELECT named_struct('b', 3L) ;; SELECT t.i FROM t UNION SELECT 5 ORDER BY t.i ;; SELECT i FROM t UNION SELECT f FROM t ORDER BY -i
+WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT n + 1.5 FROM r WHERE n < 3) SELECT * FROM r ;; WITH RECURSIVE r(n) AS (SELECT 1L UNION ALL SELECT 5 FROM r WHERE n < 3) SELECT * FROM r ORDER BY 1
+SELECT * FROM VALUES (1), (1.5F) ;; SELECT * FROM VALUES (0.1), (1.5F) ;; SELECT * FROM VALUES (1Y), (2) ;; SELECT * FROM VALUES (1L), (1.5), (NULL) ;; SELECT * FROM VALUES ('1.5'), (2) ;; SELECT * FROM VALUES (true), (2)
+SELECT * FROM VALUES (array(1), DATE '2020-01-02'), (array(2.5), TIMESTAMP '2020-01-02 03:04:05') ;; SELECT * FROM VALUES (named_struct('a', 1)), (named_struct('b', 2)) ;; SELECT a FROM (VALUES (1), (2) AS v(a)) ORDER BY a
+SELECT * FROM (SELECT i, id FROM t) JOIN (SELECT l, id FROM t) USING (id) ORDER BY id ;; SELECT * FROM (SELECT i, b, id FROM t) JOIN (SELECT id, l FROM t) USING (id) FULL JOIN (SELECT d, b FROM t) USING (b) ORDER BY id, d
 SELECT x.id, y.id FROM t x LEFT JOIN t y ON x.i < y.i ORDER BY 1, 2
 SELECT id FROM t x LEFT ANTI JOIN t y ON x.i < y.i ORDER BY 1
 SELECT id FROM t WHERE i NOT IN (SELECT l FROM t) ORDER BY 1
@@ -92,6 +103,16 @@ SELECT p.* FROM t ORDER BY id
 SELECT * FROM VALUES (1, 'a'), (2.5, NULL) AS v(n, s) ORDER BY n
 SELECT id FROM range(1, 10, 4)
 SELECT DISTINCT b FROM t ORDER BY b DESC
+
+-- Mixed types in comparisons, and inside nested values.
+16777217 = 16777216F ;; i + 16777210 = f * 0 + 16777216F ;; 16777217 <=> 16777216F ;; 16777217 IN (16777216F) ;; 16777217 IN (SELECT 16777216F) ;; '6.6' IN (SELECT 7) ;; nullif(16777217, 16777216F) ;; CASE 16777217 WHEN 16777216F THEN 1 END ;; '6.6' = i ;; concat('6.', id) = i
+(id, i) = (i, id) ;; (id, i) IN ((1, 7), (2, 0)) ;; a = array(1L, 2L, 3L) ;; concat(a, array(0.5F)) ;; map('a', 16777217, 'b', 1F) ;; if(b, p, named_struct('other', 'x'))
+CAST(struct(id, i) AS STRUCT<i: INT, id: BIGINT>) ;; CAST(array('1.5') AS ARRAY<INT>) ;; CAST(array(d) AS ARRAY<INT>) ;; CAST(m AS MAP<STRING, STRING>) ;; CAST(array(struct(x)) AS ARRAY<STRUCT<y: STRING>>) ;; CAST(p AS STRUCT<a: STRING, b: STRING>)
+
+-- CHAR. The table `padded` has 'a' in c CHAR(3), w CHAR(5), s STRING and a struct's field.
+SELECT c = 'a', 'a    ' = c, c = w, c = s, c <=> 'a', c = lower('A'), c IN ('a', 'b'), c IN (w), c IN (w, 'a'), c BETWEEN 'a' AND 'a', CASE c WHEN 'a' THEN 1 END, p.c = 'a', exists(array('a '), c -> c = 'a') FROM padded
+SELECT c = 'a ', k = 'a', z = 'a' FROM (SELECT s AS c, c AS k, upper(c) AS z FROM padded) ;; SELECT x.c = 'a ', y.c = 'a ' FROM padded x, (SELECT s AS c FROM padded) y
+WITH v(one, two) AS (SELECT s, w FROM padded) SELECT one = 'a ', two = 'a' FROM v ;; SELECT c FROM padded GROUP BY c HAVING c = 'a' ;; SELECT s FROM padded x WHERE EXISTS (SELECT 1 FROM padded WHERE c = x.w)
 
 -- Variants
 to_json(parse_json('{"b": [1, 2.50, 1e3, -0.0, 123456789012345678901234], "a": {"é\\n": null}, "c": true}')) ;; to_json(parse_json(' "x" ')) ;; to_json(parse_json(CAST(i AS STRING)))

@@ -16,6 +16,10 @@ TABLE = """
     (3, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL)
     AS t(id, i, l, d, f, x, s, b, day, ts, a, m, p)
 """
+PADDED = [
+    "CREATE TABLE delta.`{}` (c CHAR(3), w CHAR(5), s STRING, p STRUCT<c: CHAR(4)>) USING delta",
+    "INSERT INTO delta.`{}` VALUES ('a  ', 'a    ', 'a', named_struct('c', 'a   '))",
+]
 LINES = Path(__file__).with_name("expressions.sql").read_text().splitlines()
 CASES = [case for line in LINES if line and line[:2] != "--" for case in line.split(" ;; ")]
 
@@ -29,6 +33,10 @@ def lake(spark, tmp_path_factory):
     spark.createDataFrame(table.toArrow(), table.schema).createOrReplaceTempView("t")
     connection = deltaic.connect(folder / "warehouse")
     connection.register("t", deltaic.DeltaTable(folder / "t"))
+    for statement in PADDED:
+        spark.sql(statement.format(folder / "padded"))
+    spark.read.format("delta").load(str(folder / "padded")).createOrReplaceTempView("padded")
+    connection.register("padded", deltaic.DeltaTable(folder / "padded"))
     return connection
 
 

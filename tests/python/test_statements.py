@@ -182,14 +182,3 @@ def test_notebooks_get_escaped_html(lake):
     for shown in (result._repr_html_(), lake.table("t")._repr_html_()):
         assert (shown.count("<td>&lt;b&gt;</td>"), shown.count("<th>&lt;i&gt;</th>")) == (20, 1)
     assert result.read_all().num_rows == 30
-
-
-def test_char_comparisons_ignore_the_padding(lake):
-    lake.sql("""
-        CREATE TABLE t (n INT, c CHAR(3), s STRUCT<d: CHAR(4)>, CONSTRAINT known CHECK (c IN ('a', 'b')));
-        INSERT INTO t VALUES (1, 'a', named_struct('d', 'a')), (2, 'b', NULL); DELETE FROM t WHERE c <> 'a'
-    """)
-    assert tuples(lake.sql("SELECT c, t.c = 'a', c = s.d FROM t WHERE s.d = 'a'")) == [
-        ("a  ", True, True)
-    ]
-    assert tuples(lake.table("t").scan(["n"], "c BETWEEN 'a' AND 'a'")) == [(1,)]
