@@ -58,7 +58,8 @@ target_include_directories(deltaic PUBLIC
 # simdjson comes before Parquet, whose library exports the symbols of another simdjson version.
 target_link_libraries(deltaic
   PRIVATE simdjson::simdjson roaring::roaring CLI11::CLI11 Parquet::parquet_shared duckdb_api
-          libedit pugixml::pugixml yaml-cpp::yaml-cpp deltaic_internal Threads::Threads ${CMAKE_DL_LIBS}
+          libedit pugixml::pugixml yaml-cpp::yaml-cpp libdeflate::libdeflate_shared
+          deltaic_internal Threads::Threads ${CMAKE_DL_LIBS}
   PUBLIC Arrow::arrow_shared)
 # No time is spent in these, and they compile in much less.
 file(GLOB cold_sources src/adbc/*.cc src/catalog/*.cc src/cli/*.cc src/net/*.cc src/sql/*.cc

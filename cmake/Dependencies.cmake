@@ -6,7 +6,7 @@ cmake_path(ABSOLUTE_PATH DELTAIC_DEPS_DIR BASE_DIRECTORY "${CMAKE_BINARY_DIR}" N
 list(PREPEND CMAKE_PREFIX_PATH "${DELTAIC_DEPS_DIR}")
 
 function(deltaic_provision part)
-  if(NOT EXISTS "${DELTAIC_DEPS_DIR}/${part}.done")
+  if(NOT EXISTS "${DELTAIC_DEPS_DIR}/${part}.done" OR ARGN STREQUAL "AGAIN")
     message(STATUS "Downloading ${part} into ${DELTAIC_DEPS_DIR}")
     execute_process(
       COMMAND "${Python_EXECUTABLE}" "${PROJECT_SOURCE_DIR}/tools/provision.py" ${part}
@@ -19,7 +19,7 @@ endfunction()
 macro(deltaic_find package version)
   find_package(${package} ${version} QUIET CONFIG)
   if(NOT ${package}_FOUND)
-    deltaic_provision(libraries)
+    deltaic_provision(libraries AGAIN)
     find_package(${package} ${version} REQUIRED CONFIG)
   endif()
 endmacro()
@@ -31,6 +31,7 @@ deltaic_find(CLI11 2.4)
 deltaic_find(fmt 11)
 deltaic_find(pugixml 1.11)
 deltaic_find(yaml-cpp 0.8)
+deltaic_find(libdeflate 1.19)  # For its CRC-32, which is ten times as fast as Arrow's.
 
 # Only its header: its CMake package would link OpenSSL.
 find_path(HTTPLIB_INCLUDE_DIR httplib.h)

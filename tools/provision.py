@@ -32,6 +32,7 @@ LIBRARIES = [
     "pugixml 1.15.*",
     "cpp-httplib 0.43.*",
     "yaml-cpp 0.8.*",
+    "libdeflate 1.*",
 ]
 PYSPARK = "pyspark==4.1.2"
 DELTA_SPARK = "io.delta:delta-spark_4.1_2.13:4.4.1"

@@ -100,7 +100,8 @@ class Converter {
                                         const std::string& column) const {
     arrow::ArrayVector children;
     for (const Field& field : type.children) {
-      const auto stored = find_stored_field(array.type()->fields(), field, rules_.mapping);
+      const auto stored =
+          find_stored_field(array.type()->fields(), field, rules_.mapping, children.size());
       children.push_back(stored
                              ? convert(array.field(*stored), field.type, column + "." + field.name)
                              : nulls(field.type, array.length()));
@@ -312,6 +313,13 @@ Batch batch_of(const Schema& schema, int64_t rows, arrow::ArrayVector columns) {
     fields.push_back(arrow::field(field.name, column->type()));
   }
   return arrow::RecordBatch::Make(arrow::schema(std::move(fields)), rows, std::move(columns));
+}
+
+ArrayPtr values_at(ArrayPtr column, const ColumnPath& path) {
+  for (const size_t child : std::span(path).subspan(1))
+    column = unwrap(
+        static_cast<const arrow::StructArray&>(*column).GetFlattenedField(static_cast<int>(child)));
+  return column;
 }
 
 }  // namespace deltaic

@@ -28,4 +28,7 @@ Batch batch_of(const Schema& schema, int64_t rows, arrow::ArrayVector columns);
 /// The type with the names that `target` has at the same positions, unless it has those names.
 ArrowType named_like(const ArrowType& type, const DataType& target);
 
+/// The values at `path` in a top-level column, through structs. They are null where a struct is.
+ArrayPtr values_at(ArrayPtr column, const ColumnPath& path);
+
 }  // namespace deltaic

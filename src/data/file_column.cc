@@ -26,6 +26,7 @@ FileColumn::FileColumn(const DataFile& file, size_t column)
     constant = file.table.partition_value(file.action, column);
   } else if (field_.type.id != TypeId::Void && role_ != Role::Position) {
     stored = file.parquet.find(file.table.schema, {column}, file.table.mapping);
+    has_legacy_calendar_ = stored != nullptr && has_legacy_calendar(file.parquet, *stored);
   }
 }
 
@@ -52,8 +53,7 @@ ArrayPtr FileColumn::read_stored(const RowSelection& rows, Layout layout) {
                                         {keeps_dictionary, layout == Layout::Compact});
   ArrayPtr values = reader_->read(rows);
   if (values->type_id() == arrow::Type::DICTIONARY) return values;
-  if (has_legacy_calendar(file_.parquet, *stored))
-    values = from_legacy_calendar(file_.parquet, *stored, values);
+  if (has_legacy_calendar_) values = from_legacy_calendar(file_.parquet, *stored, values);
   return convert(values, field_, {file_.table.mapping, layout, file_.truncates_timestamps});
 }
 

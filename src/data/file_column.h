@@ -44,6 +44,7 @@ class FileColumn {
   const DataFile& file_;
   const Field& field_;
   Role role_;
+  bool has_legacy_calendar_ = false;
   int row_group_ = 0;
   int64_t first_row_ = 0;
   std::unique_ptr<ColumnReader> reader_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cmath>
 
 #include "format/page_values.h"
@@ -16,15 +17,21 @@ class Dictionary {
 
   /// Writes the numbers of `values[first]` to `values[end - 1]` at the same places in `numbers`.
   void number(const Values& values, size_t first, size_t end, uint32_t* numbers) {
-    for (size_t i = first; i < end; ++i) {
-      const auto value = values[i];
-      size_t slot = Values::hash(value) & mask_;
-      while (slots_[slot] != kFree && !Values::equal(entries_[slots_[slot]], value)) {
-        slot = (slot + 1) & mask_;
-      }
-      numbers[i] = slots_[slot] != kFree ? slots_[slot] : insert(value, slot);
-    }
     seen_ += end - first;
+    // Stage by stage, so that the cache misses of a large table overlap.
+    std::array<uint64_t, 128> hashes{};
+    for (; first < end; first += hashes.size()) {
+      const size_t count = std::min(hashes.size(), end - first);
+      for (size_t i = 0; i < count; ++i) {
+        hashes[i] = Values::hash(values[first + i]);
+        __builtin_prefetch(&slots_[hashes[i] & mask_]);
+      }
+      for (size_t i = 0; i < count && mask_ > kMostCachedSlots; ++i) {
+        const uint32_t number = slots_[hashes[i] & mask_];
+        entries_.prefetch(number != kFree ? number : 0);
+      }
+      for (size_t i = 0; i < count; ++i) numbers[first + i] = find(values[first + i], hashes[i]);
+    }
   }
 
   /// Whether a chunk of `total` values like those seen is smaller with a dictionary, and the
@@ -49,6 +56,14 @@ class Dictionary {
  private:
   static constexpr uint32_t kFree = ~uint32_t{0};
   static constexpr size_t kInitialSlots = 256;
+  static constexpr size_t kMostCachedSlots = 32 << 10;
+
+  uint32_t find(Values::Item value, uint64_t hash) {
+    size_t slot = hash & mask_;
+    while (slots_[slot] != kFree && !Values::equal(entries_[slots_[slot]], value))
+      slot = (slot + 1) & mask_;
+    return slots_[slot] != kFree ? slots_[slot] : insert(value, slot);
+  }
 
   /// Small tables are kept sparse, since a collision costs a mispredicted branch.
   [[nodiscard]] bool is_crowded() const {

@@ -89,12 +89,13 @@ void mark_instants(DataType& type, const SchemaField& field,
 }  // namespace
 
 std::optional<int> find_stored_field(const arrow::FieldVector& stored, const Field& field,
-                                     ColumnMapping mapping) {
+                                     ColumnMapping mapping, size_t likely_place) {
   const auto find = [&](auto matches) -> std::optional<int> {
-    const auto found =
-        std::ranges::find_if(stored, [&](const auto& item) { return matches(*item); });
-    if (found == stored.end()) return std::nullopt;
-    return static_cast<int>(found - stored.begin());
+    for (size_t tried = 0; tried < stored.size(); ++tried) {
+      const size_t place = (likely_place + tried) % stored.size();
+      if (matches(*stored[place])) return static_cast<int>(place);
+    }
+    return std::nullopt;
   };
   if (const auto id = column_id(field); id && mapping == ColumnMapping::Id) {
     const auto id_of = [](const arrow::Field& item) {
@@ -190,7 +191,7 @@ const SchemaField* ParquetFile::find(const Schema& table, const ColumnPath& path
     if (found != nullptr && found->field->type()->id() != arrow::Type::STRUCT) return nullptr;
     const Field& field = (*level)[index];
     const auto child = find_stored_field(
-        found != nullptr ? found->field->type()->fields() : fields_, field, mapping);
+        found != nullptr ? found->field->type()->fields() : fields_, field, mapping, index);
     if (!child) return nullptr;
     found = &(found != nullptr ? found->children : reader_->manifest().schema_fields)[*child];
     level = &field.type.children;

@@ -20,9 +20,10 @@ namespace deltaic {
 
 class RemoteFile;
 
-/// The child of a file's struct or schema that holds `field` of the table, if there is one.
+/// The child of a file's struct or schema that holds `field` of the table, if there is one. It is
+/// looked for from `likely_place` on, so that a wide table takes no search for each column.
 std::optional<int> find_stored_field(const arrow::FieldVector& stored, const Field& field,
-                                     ColumnMapping mapping);
+                                     ColumnMapping mapping, size_t likely_place);
 
 /// An open Parquet file. Its types are Parquet's own, whatever Arrow schema it may embed, with
 /// strings as views.

@@ -3,11 +3,13 @@
 #include <arrow/array.h>
 #include <arrow/array/util.h>
 #include <arrow/util/bit_util.h>
+#include <arrow/util/bitmap_ops.h>
 #include <parquet/metadata.h>
 #include <parquet/schema.h>
 
 #include "base/fail.h"
 #include "base/vectorize.h"
+#include "format/page_gather.h"
 #include "format/page_source.h"
 #include "format/plain_decoder.h"
 #include "format/rle.h"
@@ -24,50 +26,11 @@ constexpr int32_t kDictionaryBuffer = 0;
 /// A page is decoded whole, and a few bytes of runs can hold all of a chunk's rows.
 constexpr int64_t kMostChunkRows = 1 << 26;
 
-/// The wanted rows that lie in one page: `count` from `first`, or `picked[i] + first`.
-struct PageRows {
-  int64_t first;
-  size_t count;
-  const uint32_t* picked;
-};
-
-/// Copies the value of each row, which is `values[slots[row]]`, or `values[row]` without slots.
-template <size_t Width>
-void gather(const uint8_t* values, const uint32_t* slots, const PageRows& rows, uint8_t* out) {
-  const auto copy = [&, count = rows.count](auto source_of) {
-    for (size_t i = 0; i < count; ++i) {
-      std::memcpy(out + (i * Width), values + (source_of(i) * Width), Width);
-    }
-  };
-  const int64_t first = rows.first;
-  const uint32_t* picked = rows.picked;
-  if (picked != nullptr && slots != nullptr) {
-    copy([=](size_t i) { return size_t{slots[picked[i] + first]}; });
-  } else if (picked != nullptr) {
-    copy([=](size_t i) { return static_cast<size_t>(picked[i] + first); });
-  } else if (slots != nullptr) {
-    copy([from = slots + first](size_t i) { return size_t{from[i]}; });
-  } else {
-    std::memcpy(out, values + (first * Width), rows.count * Width);
-  }
-}
-
-auto gather_of_width(size_t width) {
-  constexpr std::array kByLog2 = {gather<1>, gather<2>, gather<4>, gather<8>, gather<16>};
-  return kByLog2[std::countr_zero(width)];
-}
-
 template <class T>
 DELTAIC_VECTORIZED T highest(std::span<const T> values) {
   T result = 0;
   for (const T value : values) result = std::max(result, value);
   return result;
-}
-
-DELTAIC_VECTORIZED size_t count_ones(Bytes flags) {
-  uint32_t total = 0;
-  for (const uint8_t flag : flags) total += flag;
-  return total;
 }
 
 DELTAIC_VECTORIZED void mark_equal(Bytes levels, uint8_t wanted, uint8_t* __restrict flags) {
@@ -125,7 +88,7 @@ class FlatReader final : public LeafReader {
         type_(std::move(type)),
         most_repetition_(column.max_repetition_level()),
         most_definition_(column.max_definition_level()),
-        is_nested_(most_repetition_ > 0 || column.path()->ToDotVector().size() > 1),
+        is_nested_(most_repetition_ > 0 || column.schema_node()->parent()->parent() != nullptr),
         keeps_dictionary_(keeps_dictionary),
         has_views_(!keeps_dictionary && arrow::is_binary_view_like(type_->id())) {}
 
@@ -138,16 +101,11 @@ class FlatReader final : public LeafReader {
     for (int64_t done = 0; done < size;) {
       const PageRows part = seek(rows, done);
       uint8_t* out = values->mutable_data() + (done * width);
-      if (keeps_dictionary_) {
-        gather<sizeof(uint32_t)>(reinterpret_cast<const uint8_t*>(slots_.data()), nullptr, part,
-                                 out);
-      } else {
-        gather_of_width(width)(values_, slots_.empty() ? nullptr : slots_.data(), part, out);
-      }
+      gather(content_, width, part, out);
       if (has_views_) attach_strings({reinterpret_cast<View*>(out), part.count});
       if (!validity_.empty()) {
         if (batch_validity_.empty()) std::fill_n(batch_validity_.resize(size), size, 1);
-        gather<1>(validity_.data(), nullptr, part, &batch_validity_[done]);
+        gather({validity_.data()}, 1, part, &batch_validity_[done]);
       }
       done += static_cast<int64_t>(part.count);
     }
@@ -192,25 +150,24 @@ class FlatReader final : public LeafReader {
     from_dictionary_ =
         encoding == Encoding::RLE_DICTIONARY || encoding == Encoding::PLAIN_DICTIONARY;
     body_index_ = static_cast<int32_t>(string_buffers_.size());
-    slots_.clear();
+    content_ = {.presence = validity_.empty() ? nullptr : &presence_};
     if (present == 0) {
       static constexpr std::array<uint8_t, sizeof(View)> kZeros{};
       from_dictionary_ = false;
-      values_ = kZeros.data();
+      content_.values = kZeros.data();
     } else if (from_dictionary_) {
       decode_indexes(bytes, present);
     } else if (encoding == Encoding::PLAIN && !keeps_dictionary_) {
       // Writers do not go back to a dictionary that they have given up.
       dictionary_body_ = nullptr;
       decoded_dictionary_ = {};
-      values_ = decoder_.decode(bytes, present, body_->data(), body_index_, decoded_);
+      content_.values = decoder_.decode(bytes, present, body_->data(), body_index_, decoded_);
     } else if (encoding == Encoding::RLE && type_->id() == arrow::Type::BOOL) {
       decode_rle(take_prefixed(bytes), 1, present, decoded_.resize(present));
-      values_ = decoded_.data();
+      content_.values = decoded_.data();
     } else {
       fail(ErrorCode::Corrupt, "a page has an encoding that its column does not declare");
     }
-    if (!validity_.empty()) spread_slots(present);
   }
 
   /// Consumes the page's definition levels, and returns how many of its rows have a value.
@@ -236,7 +193,7 @@ class FlatReader final : public LeafReader {
     } else {
       decode_rle(levels, 1, count, validity_.resize(count));
     }
-    const size_t present = count_ones(validity_.span());
+    const size_t present = presence_.assign(validity_.span());
     if (present == count) validity_.clear();
     return present;
   }
@@ -251,22 +208,14 @@ class FlatReader final : public LeafReader {
           decoder_.decode(dictionary_body_->span_as<uint8_t>(), entries, dictionary_body_->data(),
                           kDictionaryBuffer, decoded_dictionary_);
     }
+    slots_.clear();
     decode_rle(bytes.subspan(1), bytes[0], count, slots_.resize(count));
     if (highest<uint32_t>(slots_.span()) >= dictionary_size_) {
       fail(ErrorCode::Corrupt, "a page points outside its dictionary");
     }
-    values_ = dictionary_;
-  }
-
-  /// Gives every row a slot, where only those with a value had one. A null gets slot 0.
-  void spread_slots(size_t present) {
-    const bool indexed = !slots_.empty();
-    uint32_t* slots = slots_.resize(validity_.size());
-    const uint8_t* valid = validity_.data();
-    for (size_t row = validity_.size(); row-- > 0;) {
-      present -= valid[row];
-      slots[row] = (indexed ? slots[present] : static_cast<uint32_t>(present)) * valid[row];
-    }
+    content_.values =
+        keeps_dictionary_ ? reinterpret_cast<const uint8_t*>(slots_.data()) : dictionary_;
+    content_.slots = keeps_dictionary_ ? nullptr : slots_.data();
   }
 
   /// Makes the bytes behind views of the current page part of the batch.
@@ -289,8 +238,8 @@ class FlatReader final : public LeafReader {
     arrow::BufferVector buffers = {nullptr, std::move(values)};
     int64_t nulls = 0;
     if (!batch_validity_.empty()) {
-      nulls = size - static_cast<int64_t>(count_ones(batch_validity_.span()));
       buffers[0] = to_bitmap(batch_validity_.data(), size);
+      nulls = size - arrow::internal::CountSetBits(buffers[0]->data(), 0, size);
     }
     if (type_->id() == arrow::Type::BOOL) buffers[1] = to_bitmap(buffers[1]->data(), size);
     if (has_views_) {
@@ -343,8 +292,9 @@ class FlatReader final : public LeafReader {
   int32_t body_index_ = 0;  ///< The buffer number that its views carry.
   bool from_dictionary_ = false;
   Scratch<uint8_t> decoded_;
-  const uint8_t* values_ = nullptr;
-  Scratch<uint32_t> slots_;      ///< Empty if each row has the value of its own number.
+  Scratch<uint32_t> slots_;
+  Presence presence_;
+  PageContent content_{};
   Scratch<uint8_t> validity_;    ///< Empty if no row is null.
   Scratch<uint8_t> repetition_;  ///< These two only if it is nested.
   Scratch<uint8_t> definition_;

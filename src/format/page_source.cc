@@ -1,7 +1,7 @@
 #include "format/page_source.h"
 
 #include <arrow/io/interfaces.h>
-#include <arrow/util/crc32.h>
+#include <libdeflate.h>
 #include <parquet/metadata.h>
 
 #include "base/fail.h"
@@ -79,8 +79,7 @@ BufferPtr PageSource::load(const Page& page) {
   uint8_t* out = body->mutable_data();
   uint8_t* stored = compressed ? staging().resize(header.compressed_size) : out;
   read_exactly(page.offset, header.compressed_size, stored);
-  if (header.checksum &&
-      arrow::internal::crc32(0, stored, header.compressed_size) != *header.checksum) {
+  if (header.checksum && libdeflate_crc32(0, stored, header.compressed_size) != *header.checksum) {
     fail(ErrorCode::Corrupt, "a page does not match its checksum");
   }
   if (const int64_t levels = header.level_bytes; compressed) {

@@ -63,6 +63,7 @@ class FixedValues {
   [[nodiscard]] size_t size() const { return values_.size(); }
   [[nodiscard]] size_t plain_bytes() const { return values_.size() * width_; }
   [[nodiscard]] Item operator[](size_t index) const { return values_[index]; }
+  void prefetch(size_t index) const { __builtin_prefetch(&values_[index]); }
   void clear() { values_.clear(); }
   void push_back(Item value) { values_.push_back(value); }
 
@@ -150,6 +151,8 @@ class StringValues {
     return {reinterpret_cast<const char*>(start + 4), load<uint32_t>(start)};
   }
 
+  void prefetch(size_t index) const { __builtin_prefetch(&bytes_[starts_[index]]); }
+
   void clear() {
     bytes_.clear();
     starts_.clear();
@@ -163,14 +166,19 @@ class StringValues {
   }
 
   static bool equal(Item left, Item right) {
-    if (left.size() != right.size() || word_at(left, 0) != word_at(right, 0)) return false;
-    if (left.size() <= 16) return left.size() <= 8 || word_at(left, 8) == word_at(right, 8);
-    return left == right;
+    if (left.size() > kHeadBytes || left.size() != right.size()) return left == right;
+    const Head one = head_of(left);
+    const Head other = head_of(right);
+    return ((one[0] ^ other[0]) | (one[1] ^ other[1]) | (one[2] ^ other[2]) |
+            (one[3] ^ other[3])) == 0;
   }
 
   static uint64_t hash(Item value) {
-    uint64_t state = mix_bits(word_at(value, 0) + value.size());
-    for (size_t at = 8; at < value.size(); at += 8) state = mix_bits(state ^ word_at(value, at));
+    const Head head = head_of(value);
+    uint64_t state = mix_bits(mix_bits(head[0] + value.size()) ^ head[1]) ^
+                     mix_bits(mix_bits(head[2]) - head[3]);
+    for (size_t at = kHeadBytes; at < value.size(); at += 8)
+      state = mix_bits(state ^ word_at(value, at));
     return state;
   }
 
@@ -183,6 +191,20 @@ class StringValues {
   }
 
  private:
+  static constexpr size_t kHeadBytes = 32;
+  using Head = std::array<uint64_t, kHeadBytes / 8>;
+
+  /// The first bytes, with zeros for those past the end. No branch depends on the length.
+  static Head head_of(Item value) {
+    static constexpr std::array<int64_t, 8> kOnesThenZeros = {-1, -1, -1, -1};
+    const char* mask =
+        reinterpret_cast<const char*>(&kOnesThenZeros[4]) - std::min(value.size(), kHeadBytes);
+    Head head{};
+    for (size_t i = 0; i < head.size(); ++i)
+      head[i] = load<uint64_t>(value.data() + (8 * i)) & load<uint64_t>(mask + (8 * i));
+    return head;
+  }
+
   /// Eight bytes from `at`, with zeros for those past the end.
   static uint64_t word_at(Item value, size_t at) {
     const size_t left = value.size() - at;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstring>
 #include <utility>
 
@@ -13,7 +14,6 @@ namespace {
 
 enum Element : uint8_t { kLiteral, kNearCopy, kCopy, kFarCopy };
 
-constexpr size_t kLongestShort = 32;
 constexpr size_t kLongestCopy = 64;
 constexpr size_t kLongestShortLiteral = 60;
 
@@ -35,40 +35,69 @@ void copy_earlier(uint8_t* out, size_t offset, size_t size) {
   }
 }
 
-/// What a tag says about its element, if that is short enough to be copied in one step.
-struct ShortElement {
-  uint16_t offset_mask;  ///< For the two bytes after the tag.
-  uint16_t offset_high;
-  uint32_t size;  ///< Above any offset, for other elements.
-};
-
-constexpr auto kShortElements = [] {
-  std::array<ShortElement, 256> elements{};
-  for (unsigned tag = 0; tag < elements.size(); ++tag) {
-    const unsigned kind = tag & 3U;
-    ShortElement& element = elements[tag];
-    element.size = kind == kNearCopy ? ((tag >> 2U) & 7U) + 4 : (tag >> 2U) + 1;
-    if (element.size > kLongestShort || kind == kFarCopy) element.size = 1U << 16U;
-    element.offset_mask = kind == kCopy ? 0xFFFF : 0;
-    if (kind == kNearCopy) element.offset_mask = 0xFF;
-    element.offset_high = kind == kNearCopy ? (tag >> 5U) << 8U : 0;
-    // So that a literal passes the same checks as a copy.
-    if (kind == kLiteral) element.offset_high = kLongestShort;
-  }
-  return elements;
-}();
-
+// Most of a block is short sequences: a literal, which may be absent, and then a copy. Each is
+// decoded without a branch, by one store that the next can load from at once.
+constexpr size_t kLongestSequence = 32;
+constexpr size_t kLongestSequenceLiteral = 16;
 constexpr ptrdiff_t kWindow = 512;
 
-/// The length that an element would have if it started at each byte. Finding the next element is
-/// then one load, which is what limits the speed.
-DELTAIC_VECTORIZED void measure_elements(const uint8_t* __restrict in,
-                                         uint8_t* __restrict lengths) {
-  for (ptrdiff_t i = 0; i < kWindow; ++i) {
-    const uint8_t kind = in[i] & 3U;
-    lengths[i] = kind == kLiteral ? (in[i] >> 2U) + 2 : kind + 1;
+struct CopyTag {
+  uint16_t offset_mask = 0;  ///< For the two bytes after the tag.
+  uint16_t offset_high = 0;
+  uint32_t size = kLongestCopy;  ///< Other elements count as too long for a sequence.
+};
+
+constexpr auto kCopyTags = [] {
+  std::array<CopyTag, 256> tags{};
+  for (unsigned tag = 0; tag < tags.size(); ++tag) {
+    if ((tag & 3U) == kCopy) tags[tag] = {0xFFFF, 0, (tag >> 2U) + 1};
+    if ((tag & 3U) == kNearCopy)
+      tags[tag] = {0xFF, static_cast<uint16_t>((tag >> 5U) << 8U), ((tag >> 2U) & 7U) + 4};
   }
+  return tags;
+}();
+
+constexpr auto kLiteralMasks = [] {
+  std::array<std::array<uint8_t, kLongestSequence>, kLongestSequenceLiteral + 1> masks{};
+  for (size_t size = 0; size < masks.size(); ++size) std::fill_n(masks[size].begin(), size, 0xFF);
+  return masks;
+}();
+
+using Lanes [[gnu::vector_size(16)]] = uint8_t;
+
+/// For each lane, the byte of `bytes` that its index, below 32, names.
+[[gnu::always_inline]] inline Lanes pick(const uint8_t* bytes, Lanes indexes) {
+#ifdef __clang__
+  const auto is_low = std::bit_cast<Lanes>(indexes < 16);
+  return (__builtin_shufflevector(load<Lanes>(bytes), indexes) & is_low) |
+         (__builtin_shufflevector(load<Lanes>(bytes + 16), indexes) & ~is_low);
+#else
+  return __builtin_shuffle(load<Lanes>(bytes), load<Lanes>(bytes + 16), indexes);
+#endif
 }
+
+/// The sequence that would start at each byte of a window. Finding the next one is then one load,
+/// which is what limits the speed.
+struct Sequences {
+  [[gnu::always_inline]] explicit Sequences(const uint8_t* in) {
+    constexpr Lanes kLane = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    for (ptrdiff_t at = 0; at < kWindow; at += sizeof(Lanes)) {
+      const auto tags = load<Lanes>(in + at);
+      const auto is_literal = std::bit_cast<Lanes>((tags & 0xC3) == 0);
+      const Lanes sizes = ((tags >> 2) + 1) & is_literal;
+      const Lanes starts = sizes - is_literal;
+      const Lanes copies =
+          (pick(in + at + 2, kLane + ((tags >> 2) & 15)) & is_literal) | (tags & ~is_literal);
+      store(&literal_sizes[at], sizes);
+      store(&copy_starts[at], starts);
+      store(&lengths[at], starts + (copies & 3) + 1);
+    }
+  }
+
+  std::array<uint8_t, kWindow> literal_sizes;
+  std::array<uint8_t, kWindow> copy_starts;
+  std::array<uint8_t, kWindow> lengths;
+};
 
 class Decoder {
  public:
@@ -80,7 +109,8 @@ class Decoder {
         out_end_(out_ + output.size()) {}
 
   bool run() {
-    while (in_end_ - in_ >= kWindow && out_ < out_end_) {
+    // The window's last sequence must end within the input.
+    while (std::cmp_greater_equal(in_end_ - in_, kWindow + kLongestSequence) && out_ < out_end_) {
       if (!decode_window()) return false;
     }
     while (in_ < in_end_ && out_ < out_end_) {
@@ -90,20 +120,23 @@ class Decoder {
   }
 
  private:
-  bool decode_window() {
-    std::array<uint8_t, kWindow> lengths{};
+  DELTAIC_VECTORIZED bool decode_window() {
+    using Words [[gnu::vector_size(kLongestSequence)]] = uint64_t;
     const uint8_t* const window = in_;
-    uint8_t* const begin = begin_;
-    uint8_t* const end = out_end_;
+    const Sequences sequences(window);
+    const uint8_t* const begin = begin_;
+    const uint8_t* const end = out_end_;
     uint8_t* out = out_;
-    measure_elements(window, lengths.data());
     ptrdiff_t at = 0;
     while (at < kWindow && out < end) {
       const uint8_t* in = window + at;
-      const ShortElement& element = kShortElements[*in];
-      const size_t size = element.size;
-      const size_t offset = (load<uint16_t>(in + 1) & element.offset_mask) | element.offset_high;
-      if (offset < size || offset > static_cast<size_t>(out - begin)) [[unlikely]] {
+      const uint8_t* copy = in + sequences.copy_starts[at];
+      const size_t literal_size = sequences.literal_sizes[at];
+      const CopyTag& tag = kCopyTags[*copy];
+      const size_t size = literal_size + tag.size;
+      const size_t offset = (load<uint16_t>(copy + 1) & tag.offset_mask) | tag.offset_high;
+      if (size > kLongestSequence || offset < size || offset > static_cast<size_t>(out - begin))
+          [[unlikely]] {
         in_ = in;
         out_ = out;
         if (!decode_element()) return false;
@@ -111,14 +144,16 @@ class Decoder {
         out = out_;
         continue;
       }
-      const uint8_t* literal = in + 1;
-      const uint8_t* earlier = out - offset;
-      // Keeps the choice a conditional move.
-      asm("" : "+r"(literal), "+r"(earlier));
-      const uint8_t* from = (*in & 3U) == kLiteral ? literal : earlier;
-      store(out, load<std::array<uint8_t, kLongestShort>>(from));
+      Words earlier;
+      Words literal;
+      Words mask;
+      std::memcpy(&earlier, out - offset, sizeof(Words));
+      std::memcpy(&literal, in + 1, sizeof(Words));
+      std::memcpy(&mask, kLiteralMasks[literal_size].data(), sizeof(Words));
+      earlier ^= (earlier ^ literal) & mask;
+      std::memcpy(out, &earlier, sizeof(Words));
       out += size;
-      at += lengths[at];
+      at += sequences.lengths[at];
     }
     in_ = window + at;
     out_ = out;

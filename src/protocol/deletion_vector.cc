@@ -1,6 +1,6 @@
 #include "protocol/deletion_vector.h"
 
-#include <arrow/util/crc32.h>
+#include <libdeflate.h>
 #include <roaring/roaring64.h>
 
 #include <cstring>
@@ -57,7 +57,7 @@ std::string payload_of(const DeletionVector& vector, std::string_view stored) {
   if (vector.size_in_bytes < 0 || stored.size() != size + 8) reject(vector, "it is truncated");
   if (__builtin_bswap32(little_endian_at(stored, 0)) != size) reject(vector, "its size is wrong");
   if (__builtin_bswap32(little_endian_at(stored, size + 4)) !=
-      arrow::internal::crc32(0, &stored[4], size)) {
+      libdeflate_crc32(0, &stored[4], size)) {
     reject(vector, "its checksum is wrong");
   }
   return std::string(stored.substr(4, size));
@@ -169,7 +169,7 @@ DeletionVector DeletedRows::store(const std::string& file_id, std::string& conte
   append(kPortableMagic);
   content.resize(offset + 4 + bytes);
   roaring64_bitmap_portable_serialize(bitmap_->rows.get(), &content[offset + 8]);
-  append(__builtin_bswap32(arrow::internal::crc32(0, &content[offset + 4], bytes)));
+  append(__builtin_bswap32(libdeflate_crc32(0, &content[offset + 4], bytes)));
   return {"u", file_id, static_cast<int32_t>(offset), static_cast<int32_t>(bytes), size()};
 }
 
