@@ -8,6 +8,7 @@
 #include <string_view>
 #include <utility>
 
+#include "data/integers.h"
 #include "protocol/arrow_types.h"
 
 namespace deltaic {
@@ -17,16 +18,6 @@ namespace {
 constexpr size_t kMostOutlinedKeys = 1024;
 constexpr size_t kLongestKeyText = 256;
 constexpr uint64_t kBitsPerAllowedKey = 32;
-
-template <class Visit>
-void visit_integers(const arrow::Array& array, Visit visit) {
-  const arrow::ArrayData& data = *array.data();
-  const int width = data.type->byte_width();
-  if (width == 1) return visit(std::span(data.GetValues<int8_t>(1), data.length));
-  if (width == 2) return visit(std::span(data.GetValues<int16_t>(1), data.length));
-  if (width == 4) return visit(std::span(data.GetValues<int32_t>(1), data.length));
-  visit(std::span(data.GetValues<int64_t>(1), data.length));
-}
 
 uint64_t distance(int64_t from, int64_t to) {
   return static_cast<uint64_t>(to) - static_cast<uint64_t>(from);

@@ -3,6 +3,7 @@
 #include <arrow/array.h>
 
 #include "base/vectorize.h"
+#include "data/convert.h"
 #include "format/rle.h"
 #include "protocol/arrow_types.h"
 
@@ -184,11 +185,7 @@ void test_short_list(const Predicate& list, const arrow::Array& array, uint8_t* 
   }
 }
 
-void test_column(const Predicate& predicate, ArrayPtr array, size_t count, uint8_t* out) {
-  for (const size_t child : std::span(predicate.column).subspan(1)) {
-    array = unwrap(
-        static_cast<const arrow::StructArray&>(*array).GetFlattenedField(static_cast<int>(child)));
-  }
+void test_column(const Predicate& predicate, const ArrayPtr& array, size_t count, uint8_t* out) {
   const bool all_null = array->null_count() == array->length();
   if (predicate.kind == Kind::IsNull || predicate.kind == Kind::IsNotNull || all_null) {
     std::fill_n(out, count, all_null ? 0 : 1);
@@ -210,7 +207,8 @@ void test_column(const Predicate& predicate, ArrayPtr array, size_t count, uint8
 void evaluate(const Predicate& predicate, const ColumnLookup& columns, size_t count,
               uint8_t* matches) {
   if (!predicate.column.empty())
-    return test_column(predicate, columns(predicate.column[0]), count, matches);
+    return test_column(predicate, values_at(columns(predicate.column[0]), predicate.column), count,
+                       matches);
   std::fill_n(matches, count, predicate.kind == Kind::Or ? 0 : 1);
   Scratch<uint8_t> other;
   for (const Predicate& child : predicate.children) {

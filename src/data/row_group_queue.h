@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/memory_thrift.h"
 #include "data/file_set.h"
 
 namespace deltaic {
@@ -27,6 +28,7 @@ class RowGroupQueue {
  private:
   void run(Lane& lane, int64_t turn, std::vector<RowSlice> slices, bool ends_file);
 
+  MemoryThrift thrift_;
   FileSet& files_;
   ThreadPool& pool_;
   std::mutex mutex_;

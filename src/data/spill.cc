@@ -1,11 +1,13 @@
 #include "data/spill.h"
 
 #include <arrow/array.h>
+#include <arrow/io/buffered.h>
 #include <arrow/io/file.h>
 #include <arrow/ipc/reader.h>
 #include <arrow/ipc/writer.h>
 #include <arrow/record_batch.h>
 
+#include "base/thread_pool.h"
 #include "data/convert.h"
 
 namespace deltaic {
@@ -23,39 +25,23 @@ void check_spill(const arrow::Status& status) {
 
 std::string Spill::path_of(size_t bucket) const { return folder_.path() / std::to_string(bucket); }
 
-void Spill::write(size_t bucket, std::span<const RowSlice> slices) {
-  // The rows of each source batch are taken at once, however many partitions they belong to.
-  std::vector<std::pair<const arrow::RecordBatch*, std::vector<uint32_t>>> by_batch;
-  for (const RowSlice& slice : slices) {
-    auto entry =
-        std::ranges::find(by_batch, slice.batch.get(), [](const auto& item) { return item.first; });
-    if (entry == by_batch.end()) entry = by_batch.insert(entry, {slice.batch.get(), {}});
-    for (size_t i = 0; i < slice.rows.count; ++i)
-      entry->second.push_back(static_cast<uint32_t>(slice.rows[i]));
+void Spill::write(size_t bucket, const arrow::RecordBatch& rows) {
+  constexpr int64_t kBufferBytes = 64 << 10;
+  auto& [file, writer] = buckets_[bucket];
+  if (!writer) {
+    file = unwrap(arrow::io::BufferedOutputStream::Create(
+        kBufferBytes, memory_pool(),
+        unwrap(arrow::io::FileOutputStream::Open(path_of(bucket)), ErrorCode::Storage)));
+    writer = unwrap(arrow::ipc::MakeStreamWriter(file, rows.schema()), ErrorCode::Storage);
   }
-  const auto schema = to_arrow(schema_, Layout::Offsets);
-  for (const auto& [batch, rows] : by_batch) {
-    const auto indexes =
-        std::make_shared<arrow::UInt32Array>(rows.size(), arrow::Buffer::Wrap(rows));
-    arrow::ArrayVector columns;
-    for (const Field& field : schema_) {
-      // Views would drag along every string of their batch.
-      columns.push_back(convert(take(batch->column(static_cast<int>(columns.size())), indexes),
-                                field, {.layout = Layout::Offsets}));
-    }
-    if (!writers_[bucket]) {
-      const auto file =
-          unwrap(arrow::io::FileOutputStream::Open(path_of(bucket)), ErrorCode::Storage);
-      writers_[bucket] = unwrap(arrow::ipc::MakeStreamWriter(file, schema), ErrorCode::Storage);
-    }
-    check_spill(writers_[bucket]->WriteRecordBatch(
-        *arrow::RecordBatch::Make(schema, std::ssize(rows), columns)));
-  }
+  check_spill(writer->WriteRecordBatch(rows));
 }
 
 BatchIterator Spill::drain(size_t bucket) {
-  if (!writers_[bucket]) return [] { return Batch(); };
-  check_spill(std::exchange(writers_[bucket], nullptr)->Close());
+  const Bucket ended = std::exchange(buckets_[bucket], {});
+  if (!ended.writer) return [] { return Batch(); };
+  check_spill(ended.writer->Close());
+  check_spill(ended.file->Close());
   const auto file =
       unwrap(arrow::io::ReadableFile::Open(path_of(bucket), memory_pool()), ErrorCode::Storage);
   std::filesystem::remove(path_of(bucket));
@@ -65,6 +51,16 @@ BatchIterator Spill::drain(size_t bucket) {
   const auto reader =
       unwrap(arrow::ipc::RecordBatchStreamReader::Open(file, options), ErrorCode::Storage);
   return [reader] { return unwrap(reader->Next(), ErrorCode::Storage); };
+}
+
+Batch detached_rows(const arrow::RecordBatch& batch, const Schema& schema,
+                    std::span<const uint32_t> rows, ThreadPool& pool) {
+  arrow::ArrayVector columns(schema.size());
+  pool.for_each(columns.size(), [&](size_t i) {
+    columns[i] = convert(take(batch.column(static_cast<int>(i)), rows), schema[i],
+                         {.layout = Layout::Offsets});
+  });
+  return batch_of(schema, std::ssize(rows), std::move(columns));
 }
 
 }  // namespace deltaic

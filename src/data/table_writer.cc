@@ -17,6 +17,7 @@ constexpr int64_t kMostRowGroupBytes = 64 << 20;
 /// When the buffer fills, a partition with less than this share of it is spilled, not written.
 /// That also bounds the number of open files.
 constexpr int64_t kSmallShare = 256;
+constexpr size_t kSpillBuckets = 64;
 
 /// What a partition's share of a batch costs beyond its rows.
 constexpr int64_t kSliceOverheadBytes = 2 * sizeof(RowSlice);
@@ -147,18 +148,33 @@ class TableWriter::Pass {
 
   void spill_partitions(const std::function<bool(const Partition&)>& should_spill) {
     // Numbers are dealt in turn, so a bucket has a 64th of the partitions and passes soon end.
-    std::vector<std::vector<RowSlice>> buckets(Spill::kBuckets);
+    std::vector<std::vector<RowSlice>> buckets(kSpillBuckets);
     for (size_t number = 0; number < partitions_.size(); ++number) {
       Partition& partition = partitions_[number];
       if (partition.slices.empty() || !should_spill(partition)) continue;
       partition.was_spilled = true;
       std::ranges::move(take_slices(partition),
-                        std::back_inserter(buckets[number % Spill::kBuckets]));
+                        std::back_inserter(buckets[number % kSpillBuckets]));
     }
-    if (!spill_) spill_ = std::make_unique<Spill>(files_.table().schema);
+    if (!spill_) spill_ = std::make_unique<Spill>(kSpillBuckets);
     ThreadPool::with(settings_.threads).for_each(buckets.size(), [&](size_t bucket) {
-      spill_->write(bucket, buckets[bucket]);
+      spill_slices(bucket, buckets[bucket]);
     });
+  }
+
+  /// The rows of each source batch are taken at once, however many partitions they belong to.
+  void spill_slices(size_t bucket, std::span<const RowSlice> slices) {
+    std::vector<std::pair<const arrow::RecordBatch*, std::vector<uint32_t>>> by_batch;
+    for (const RowSlice& slice : slices) {
+      auto entry = std::ranges::find(by_batch, slice.batch.get(),
+                                     [](const auto& item) { return item.first; });
+      if (entry == by_batch.end()) entry = by_batch.insert(entry, {slice.batch.get(), {}});
+      for (size_t i = 0; i < slice.rows.count; ++i)
+        entry->second.push_back(static_cast<uint32_t>(slice.rows[i]));
+    }
+    for (const auto& [batch, rows] : by_batch)
+      spill_->write(bucket,
+                    *detached_rows(*batch, files_.table().schema, rows, ThreadPool::with(1)));
   }
 
   FileSet& files_;
@@ -184,7 +200,7 @@ void TableWriter::add(const Batch& batch) {
 
 void TableWriter::finish() {
   const std::unique_ptr<Spill> spill = std::exchange(pass_, nullptr)->finish();
-  for (size_t bucket = 0; spill && bucket < Spill::kBuckets; ++bucket)
+  for (size_t bucket = 0; spill && bucket < kSpillBuckets; ++bucket)
     write_files(spill->drain(bucket), files_, settings_);
 }
 

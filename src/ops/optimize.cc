@@ -10,6 +10,7 @@
 
 #include "base/fail.h"
 #include "base/json.h"
+#include "base/memory_thrift.h"
 #include "base/text.h"
 #include "data/table_source.h"
 #include "data/table_writer.h"
@@ -29,8 +30,9 @@ constexpr auto kCubeTag = "ZCUBE_ID";
 constexpr auto kOrderTag = "ZCUBE_ZORDER_BY";
 constexpr size_t kMostOrderColumns = 16;
 constexpr size_t kLeastFilesToAutoCompact = 50;
-/// Copying gains nothing from more memory.
-constexpr int64_t kCompactionMemory = 512 << 20;
+/// Limits for each thread. Copying gains nothing from more.
+constexpr int64_t kReadingMemory = 64 << 20;
+constexpr int64_t kWritingMemory = 256 << 20;
 
 std::string tag_of(const AddFile& file, std::string_view name) {
   for (const auto& [key, value] : file.tags.value_or(NullableMap())) {
@@ -213,13 +215,19 @@ class Optimizer {
   }
 
   void write_sorted(std::vector<AddFile> chosen) {
-    const auto source = std::make_shared<TableSource>(base_->store(), table_, std::move(chosen));
-    Settings modest = base_->settings();
-    modest.memory_limit = std::min(modest.memory_limit, kCompactionMemory * modest.threads / 2);
-    BatchStream rows = order_.empty()
-                           ? stream_source(*source, {.columns = all_columns(table_.schema)}, modest)
-                           : z_ordered(source, table_.partition_columns, order_, base_->settings());
-    write_files([&] { return rows.next(); }, files_, modest);
+    const auto within = [&](int64_t bytes_per_thread) {
+      Settings modest = base_->settings();
+      modest.memory_limit = std::min(modest.memory_limit, bytes_per_thread * modest.threads);
+      return modest;
+    };
+    const MemoryThrift thrift;
+    BatchStream rows =
+        order_.empty()
+            ? stream_source(TableSource(base_->store(), table_, std::move(chosen)),
+                            {.columns = all_columns(table_.schema)},
+                            within(base_->store()->is_remote() ? kWritingMemory : kReadingMemory))
+            : z_ordered(base_->store(), table_, std::move(chosen), order_, base_->settings());
+    write_files([&] { return rows.next(); }, files_, within(kWritingMemory));
   }
 
   const SnapshotPtr& base_;

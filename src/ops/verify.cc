@@ -16,6 +16,7 @@
 
 #include "base/fail.h"
 #include "base/text.h"
+#include "data/convert.h"
 #include "data/file_scan.h"
 #include "data/table_source.h"
 #include "format/file_reader.h"
@@ -150,10 +151,7 @@ class LogCheck {
   std::map<std::string, bool> is_missing_;
 };
 
-void widen(ColumnStatistics& seen, ArrayPtr values, const ColumnPath& path) {
-  for (const size_t index : std::span(path).subspan(1))
-    values = unwrap(
-        static_cast<const arrow::StructArray&>(*values).GetFlattenedField(static_cast<int>(index)));
+void widen(ColumnStatistics& seen, const ArrayPtr& values) {
   seen.null_count = seen.null_count.value_or(0) + values->null_count();
   for (int64_t row = 0; row < values->length(); ++row) {
     const auto value = value_at(*values, row);
@@ -176,7 +174,7 @@ void check_statistics(const Snapshot& snapshot, const AddFile& file) {
     while (const Batch batch = batches()) {
       check_interrupt();
       for (size_t i = 0; i < paths.size(); ++i)
-        widen(seen[i], batch->column(static_cast<int>(paths[i][0])), paths[i]);
+        widen(seen[i], values_at(batch->column(static_cast<int>(paths[i][0])), paths[i]));
     }
   }
   for (size_t i = 0; i < paths.size(); ++i) {

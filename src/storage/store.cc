@@ -45,9 +45,13 @@ std::shared_ptr<Store> open_store(std::string_view location, const Settings& set
 }
 
 void Store::remove_all(const std::vector<std::string>& paths, int threads) {
-  pool(threads).for_each(paths.size(), [&](size_t i) {
-    if (threads > 1) check_interrupt();
-    remove(paths[i]);
+  // Threads that remove from one local folder wait for each other, so each takes a long run.
+  const size_t run = is_remote() ? 1 : (paths.size() / threads / 8) + 1;
+  pool(threads).for_each((paths.size() + run - 1) / run, [&](size_t turn) {
+    for (size_t i = turn * run; i < std::min((turn + 1) * run, paths.size()); ++i) {
+      if (threads > 1) check_interrupt();
+      remove(paths[i]);
+    }
   });
 }
 
