@@ -29,11 +29,11 @@ constexpr int kPopulateForWriting = 23;  // MADV_POPULATE_WRITE, which older hea
 
 bool is_block(int64_t size) { return size > kLeastBlockBytes && size <= kMostBlockBytes; }
 
-/// A block has one of four sizes for each power of two.
+/// With the padding that aligns it, a block has one of four sizes for each power of two.
 int64_t room_for(int64_t size) {
   if (!is_block(size)) return size;
   const auto step = static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(size)) / 4);
-  return (size + step - 1) / step * step;
+  return ((size + (4 * kAlignment) + step - 1) / step * step) - (4 * kAlignment);
 }
 
 /// Where new memory comes from. Arrow's default pool has huge pages, which are cheap but would
@@ -47,7 +47,7 @@ class FreshMemory {
       return arrow::default_memory_pool()->Allocate(size, 2 * kAlignment, out);
     ARROW_RETURN_NOT_OK(system_.Allocate(kAlignment + size, 2 * kAlignment, out));
     // One call maps what would take a fault for each page.
-    if (is_block(size))
+    if (size > kLeastBlockBytes && size < 2 * kMostBlockBytes)
       madvise(*out - (std::bit_cast<uintptr_t>(*out) % kPageBytes), size, kPopulateForWriting);
     *out += kAlignment;
     system_bytes_ += size;

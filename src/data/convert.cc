@@ -10,6 +10,7 @@
 
 #include "base/calendar.h"
 #include "base/fail.h"
+#include "data/string_offsets.h"
 #include "data/variant.h"
 #include "format/file_reader.h"
 #include "protocol/type_widening.h"
@@ -151,6 +152,11 @@ class Converter {
                                         const std::string& column) const {
     const ArrowType target = arrow_type(type);
     if (array->type()->Equals(*target)) return array;
+    const Type::type id = array->type_id();
+    if (rules_.layout && ((id == Type::STRING_VIEW && target->id() == Type::STRING) ||
+                          (id == Type::BINARY_VIEW && target->id() == Type::BINARY))) {
+      if (ArrayPtr copy = with_offsets(*array, target)) return copy;
+    }
     const DataType source =
         schema_from_arrow(arrow::Schema({arrow::field(column, array->type())}))[0].type;
     if (is_bytes(type.id) && source.id == type.id && !rules_.layout &&

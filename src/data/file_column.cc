@@ -14,11 +14,11 @@
 namespace deltaic {
 
 DataFile::DataFile(const Store& store, const TableDefinition& own_table, AddFile own_action,
-                   int64_t own_number)
+                   int64_t own_number, const ColumnChoice& choice)
     : table(own_table),
       action(std::move(own_action)),
       number(own_number),
-      parquet(store, decode_path(action.path), action.size) {}
+      parquet(store, decode_path(action.path), action.size, choice) {}
 
 FileColumn::FileColumn(const DataFile& file, size_t column)
     : file_(file), field_(file.table.schema[column]), role_(role_of(field_)) {
@@ -33,7 +33,7 @@ FileColumn::FileColumn(const DataFile& file, size_t column)
 void FileColumn::start(int row_group, int64_t first_row) {
   row_group_ = row_group;
   first_row_ = first_row;
-  reader_ = nullptr;
+  end();
 }
 
 ArrayPtr FileColumn::read(const RowSelection& rows, Layout layout) {

@@ -12,7 +12,7 @@ namespace deltaic {
 /// A data file that is open, with what the log says about it. It must outlive its columns.
 struct DataFile {
   DataFile(const Store& store, const TableDefinition& own_table, AddFile own_action,
-           int64_t own_number = 0);
+           int64_t own_number = 0, const ColumnChoice& choice = {});
 
   const TableDefinition& table;
   const AddFile action;
@@ -28,6 +28,9 @@ class FileColumn {
 
   /// `first_row` is the row group's place in the file.
   void start(int row_group, int64_t first_row);
+
+  /// Frees the pages of the row group, whose rows have all been read.
+  void end() { reader_ = nullptr; }
 
   /// With the table's type. `rows` starts at or after the end of the previous call's.
   ArrayPtr read(const RowSelection& rows, Layout layout);

@@ -21,7 +21,21 @@
 namespace deltaic {
 namespace {
 
-constexpr int64_t kBatchRows = 128 << 10;
+constexpr int64_t kBatchRows = 127 << 10;  ///< Its buffers just fit a size of block.
+constexpr size_t kFewestColumnsToLeaveOut = 24;
+
+/// Nothing, which stands for all, unless many are not needed.
+ColumnChoice needed_columns(const ScanContext& context) {
+  const ScanRequest& request = context.request;
+  const Schema& schema = context.table->schema;
+  if (request.columns.size() + kFewestColumnsToLeaveOut > schema.size()) return {};
+  std::vector<size_t> columns = request.columns;
+  for (const auto& [column, keys] : request.keys) columns.push_back(column);
+  for (const Predicate* predicate : {&request.filter, &request.hint}) {
+    for (const ColumnPath& path : predicate->columns()) columns.push_back(path[0]);
+  }
+  return choice_of(select_fields(schema, columns), context.table->mapping);
+}
 
 struct PlannedGroup {
   int number;
@@ -36,7 +50,7 @@ class FileScan {
         table_(*context_->table),
         request_(context_->request),
         task_(std::move(task)),
-        data_(*context_->store, table_, task_.file, task_.file_number),
+        data_(*context_->store, table_, task_.file, task_.file_number, needed_columns(*context_)),
         file_(data_.parquet),
         columns_(table_.schema.size()),
         wholes_(columns_.size()),
@@ -124,7 +138,10 @@ class FileScan {
     const int64_t row_bytes = std::max<int64_t>(group->total_byte_size() / group->num_rows(),
                                                 8 * std::ssize(request_.columns)) +
                               1;
-    batch_rows_ = std::clamp<int64_t>(request_.batch_bytes / row_bytes, 1, kBatchRows);
+    const int64_t fitting = std::max<int64_t>(request_.batch_bytes / row_bytes, 1);
+    // In one batch, each column can reuse the memory of the last one's pages.
+    batch_rows_ =
+        std::min(group->num_rows() < 2 * fitting ? group->num_rows() : fitting, kBatchRows);
     for (const auto& column : columns_) {
       if (column) column->start(next.number, group_first_row_);
     }
@@ -141,6 +158,7 @@ class FileScan {
                       ? convert(select_rows(whole, rows), table_.schema[column],
                                 {.layout = request_.layout})
                       : columns_[column]->read(rows, request_.layout);
+      if (ranges_.empty()) columns_[column]->end();
     };
     (request_.helpers != nullptr && rows.size() > 0 ? *request_.helpers : ThreadPool::with(1))
         .for_each(arrays.size(), fill);

@@ -11,10 +11,12 @@
 #include <parquet/statistics.h>
 
 #include <numeric>
+#include <set>
 
 #include "base/fail.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "base/vectorize.h"
 #include "format/flat_reader.h"
 #include "format/nested_reader.h"
 #include "storage/remote_file.h"
@@ -73,6 +75,22 @@ ByteRange range_of(const parquet::ColumnChunkMetaData& chunk) {
           std::clamp<int64_t>(chunk.total_compressed_size(), 0, kBeyondAnyFile)};
 }
 
+/// Null if the file does not end as a plain Parquet file does, which Arrow then explains.
+std::shared_ptr<parquet::FileMetaData> narrow_metadata(
+    arrow::io::RandomAccessFile& file, const ColumnChoice& choice,
+    const parquet::ReaderProperties& properties) {
+  constexpr int64_t kTailBytes = 8;
+  const int64_t end = unwrap(file.GetSize(), ErrorCode::Storage) - kTailBytes;
+  const BufferPtr tail =
+      unwrap(file.ReadAt(std::max<int64_t>(end, 0), kTailBytes), ErrorCode::Storage);
+  if (tail->size() < kTailBytes || !view_of(*tail).ends_with("PAR1")) return nullptr;
+  const int64_t size = load<uint32_t>(tail->data());
+  if (size > end) return nullptr;
+  const BufferPtr whole = unwrap(file.ReadAt(end - size, size), ErrorCode::Storage);
+  const std::string footer = narrow_footer(whole->span_as<uint8_t>(), choice);
+  return parquet::FileMetaData::Make(footer.data(), std::ssize(footer), properties);
+}
+
 /// INT96 values are instants, though Arrow gives them no zone.
 void mark_instants(DataType& type, const SchemaField& field,
                    const parquet::SchemaDescriptor& leaves) {
@@ -114,10 +132,25 @@ std::optional<int> find_stored_field(const arrow::FieldVector& stored, const Fie
   return find([&](const arrow::Field& item) { return equals_ignoring_case(item.name(), name); });
 }
 
-ParquetFile::ParquetFile(const Store& store, std::string_view path, std::optional<int64_t> size)
-    : ParquetFile(store.locate(path), store.open(path, size)) {}
+ColumnChoice choice_of(const Schema& wanted, ColumnMapping mapping) {
+  std::set<std::string> names;
+  std::set<std::optional<int32_t>> ids;
+  for (const Field& field : wanted) {
+    names.insert(fold_case(physical_name(field, mapping)));
+    if (mapping == ColumnMapping::Id) ids.insert(column_id(field));
+  }
+  return [names = std::move(names), ids = std::move(ids)](std::string_view name,
+                                                          std::optional<int32_t> id) {
+    return ids.contains(id) || names.contains(fold_case(name));
+  };
+}
 
-ParquetFile::ParquetFile(std::string name, std::shared_ptr<arrow::io::RandomAccessFile> bytes)
+ParquetFile::ParquetFile(const Store& store, std::string_view path, std::optional<int64_t> size,
+                         const ColumnChoice& choice)
+    : ParquetFile(store.locate(path), store.open(path, size), choice) {}
+
+ParquetFile::ParquetFile(std::string name, std::shared_ptr<arrow::io::RandomAccessFile> bytes,
+                         const ColumnChoice& choice)
     : name_(std::move(name)), file_(std::move(bytes)) {
   if (!file_) fail(ErrorCode::Corrupt, "The file {} is missing. It may have been vacuumed", name_);
   guard([&] {
@@ -132,7 +165,8 @@ ParquetFile::ParquetFile(std::string name, std::shared_ptr<arrow::io::RandomAcce
     properties.set_buffer_size(kReadAheadBytes);
     properties.set_schema_depth_limit(kDeepestStoredSchema);
     properties.set_page_checksum_verification(true);
-    auto reader = parquet::ParquetFileReader::Open(file_, properties);
+    auto reader = parquet::ParquetFileReader::Open(
+        file_, properties, choice ? narrow_metadata(*file_, choice, properties) : nullptr);
     if (const auto& embedded = reader->metadata()->key_value_metadata()) {
       // Arrow has no option to ignore it, and it would bring back the writer's in-memory types.
       std::ignore = const_cast<arrow::KeyValueMetadata&>(*embedded).Delete("ARROW:schema");

@@ -4,6 +4,7 @@
 
 #include "deltaic/batch_stream.h"
 #include "format/column_reader.h"
+#include "format/narrow_footer.h"
 #include "protocol/schema.h"
 #include "storage/store.h"
 
@@ -25,12 +26,19 @@ class RemoteFile;
 std::optional<int> find_stored_field(const arrow::FieldVector& stored, const Field& field,
                                      ColumnMapping mapping, size_t likely_place);
 
+/// Chooses at least the columns of a file in which `find_stored_field` would find some of a
+/// table's.
+ColumnChoice choice_of(const Schema& wanted, ColumnMapping mapping);
+
 /// An open Parquet file. Its types are Parquet's own, whatever Arrow schema it may embed, with
 /// strings as views.
 class ParquetFile {
  public:
-  ParquetFile(const Store& store, std::string_view path, std::optional<int64_t> size = {});
-  ParquetFile(std::string name, std::shared_ptr<arrow::io::RandomAccessFile> bytes);
+  /// With a `choice`, it may seem to lack the other columns.
+  ParquetFile(const Store& store, std::string_view path, std::optional<int64_t> size = {},
+              const ColumnChoice& choice = {});
+  ParquetFile(std::string name, std::shared_ptr<arrow::io::RandomAccessFile> bytes,
+              const ColumnChoice& choice = {});
   ~ParquetFile();
   ParquetFile(const ParquetFile&) = delete;
   ParquetFile& operator=(const ParquetFile&) = delete;

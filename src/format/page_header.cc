@@ -4,112 +4,17 @@
 #include <utility>
 
 #include "base/fail.h"
-#include "format/rle.h"
+#include "format/thrift.h"
 
 namespace deltaic {
 namespace {
 
-enum Wire : uint8_t {
-  kStop,
-  kTrue,
-  kFalse,
-  kByte,
-  kI16,
-  kI32,
-  kI64,
-  kDouble,
-  kBinary,
-  kList,
-  kSet,
-  kMap,
-  kStruct
-};
+using namespace thrift;
 
-constexpr int kMaxDepth = 16;
 constexpr int32_t kRleEncoding = 3;
 
-class ThriftReader {
- public:
-  explicit ThriftReader(std::span<const uint8_t> bytes) : bytes_(bytes) {}
-
-  /// Calls `on_field(id, wire)` for each field of a struct, and skips it if that returns false.
-  template <class OnField>
-  void read_struct(int depth, OnField on_field) {
-    int64_t id = 0;
-    for (uint8_t tag = byte(); tag != kStop; tag = byte()) {
-      id = tag >> 4U != 0 ? id + (tag >> 4U) : integer();
-      if (const auto wire = static_cast<Wire>(tag & 0x0FU); !on_field(id, wire)) skip(wire, depth);
-    }
-  }
-
-  int32_t integer() {
-    const auto zigzag = static_cast<uint32_t>(varint());
-    return static_cast<int32_t>((zigzag >> 1U) ^ (0U - (zigzag & 1U)));
-  }
-
-  [[nodiscard]] bool overran() const { return position_ > bytes_.size(); }
-  [[nodiscard]] size_t position() const { return position_; }
-
- private:
-  /// Past the end it yields zeros, which end every loop.
-  uint8_t byte() { return ++position_ <= bytes_.size() ? bytes_[position_ - 1] : 0; }
-
-  uint64_t varint() {
-    uint64_t value = 0;
-    for (unsigned shift = 0; shift < 64; shift += 7) {
-      const uint8_t next = byte();
-      value |= uint64_t{next & 0x7FU} << shift;
-      if (next < 0x80) break;
-    }
-    return value;
-  }
-
-  void skip(Wire wire, int depth) {
-    if (depth > kMaxDepth) fail(ErrorCode::Corrupt, "a page header nests too deeply");
-    switch (wire) {
-      case kTrue:
-      case kFalse:
-        break;
-      case kByte:
-        ++position_;
-        break;
-      case kI16:
-      case kI32:
-      case kI64:
-        varint();
-        break;
-      case kDouble:
-        position_ += sizeof(double);
-        break;
-      case kBinary: {
-        const auto length = static_cast<uint32_t>(varint());
-        position_ += length;
-        break;
-      }
-      case kList:
-      case kSet: {
-        const uint8_t tag = byte();
-        const auto item = std::max(static_cast<Wire>(tag & 0x0FU), kByte);
-        for (uint64_t left = tag >> 4U == 0x0F ? varint() : tag >> 4U; left > 0 && !overran();
-             --left) {
-          skip(item, depth + 1);
-        }
-        break;
-      }
-      case kStruct:
-        read_struct(depth + 1, [](int64_t, Wire) { return false; });
-        break;
-      default:
-        fail(ErrorCode::Corrupt, "a page header is malformed");
-    }
-  }
-
-  std::span<const uint8_t> bytes_;
-  size_t position_ = 0;
-};
-
 /// Reads the struct that is particular to the page's type, which is field `kind` of the header.
-void read_details(ThriftReader& reader, int64_t kind, PageHeader& header) {
+void read_details(Reader& reader, int64_t kind, PageHeader& header) {
   std::array<int32_t, 7> fields{};
   reader.read_struct(1, [&](int64_t id, Wire wire) {
     if (kind == 8 && id == 7) header.is_compressed = wire == kTrue;
@@ -130,7 +35,7 @@ void read_details(ThriftReader& reader, int64_t kind, PageHeader& header) {
 
 std::optional<PageHeader> parse_page_header(std::span<const uint8_t> bytes) {
   PageHeader header;
-  ThriftReader reader(bytes);
+  Reader reader(bytes);
   reader.read_struct(0, [&](int64_t id, Wire wire) {
     if (wire == kStruct && (id == 5 || id == 7 || id == 8)) {
       read_details(reader, id, header);
@@ -162,9 +67,7 @@ std::string serialize_page_header(const PageHeader& header) {
   };
   const auto next_field = [&](int32_t value) {
     tag(1, kI32);
-    std::array<uint8_t, kMaxVarintBytes> bytes{};
-    const auto zigzag = (static_cast<uint32_t>(value) << 1U) ^ (value < 0 ? ~0U : 0U);
-    out.append(bytes.data(), put_varint(bytes.data(), zigzag));
+    append_integer(out, value);
   };
   const bool is_data = header.type == PageHeader::kData;
   next_field(header.type);

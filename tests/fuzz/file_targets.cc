@@ -6,6 +6,7 @@
 
 #include "base/scratch_folder.h"
 #include "files/sources.h"
+#include "format/file_reader.h"
 #include "format/page_header.h"
 #include "format/rle.h"
 #include "format/snappy.h"
@@ -112,7 +113,10 @@ void json_lines(std::string_view input) {
 }
 
 void parquet_files(std::string_view input) {
-  const SourcePtr source = open_parquet({saved(input)}, {}, one_thread());
+  const InputFile file = saved(input);
+  const ColumnChoice choice = [](std::string_view name, auto) { return name.size() % 2 == 0; };
+  accepts([&] { ParquetFile(*open_store("/"), file.path, {}, choice); });
+  const SourcePtr source = open_parquet({file}, {}, one_thread());
   if (source->schema().empty()) return;
   if (const auto value = parse_value("5", source->schema()[0].type); value && source->can_filter(0))
     accepts([&] { read_rows(*source, Predicate::comparison({0}, Comparison::Greater, *value)); });

@@ -293,10 +293,9 @@ def test_nested_columns_across_pages_and_selections(path, seed):
         type_, value = random_nested(draw, 4)
         columns[name] = pa.array([value() for _ in range(count)], type_)
     table = pa.table(columns)
-    path.mkdir()
-    pq.write_table(
+    convert_rows(
+        path,
         table,
-        path / "rows.parquet",
         row_group_size=900,
         data_page_size=300,
         write_batch_size=37,
@@ -306,7 +305,6 @@ def test_nested_columns_across_pages_and_selections(path, seed):
         write_page_index=seed % 4 > 0,
         use_compliant_nested_type=seed < 9,
     )
-    deltaic.convert_to_deltalake(path)
     lake = deltaic.connect(memory_limit="16MB" if seed % 2 else "1GB")
     for where, keeps in {
         "": lambda row: True,
@@ -318,3 +316,87 @@ def test_nested_columns_across_pages_and_selections(path, seed):
         found = lake.sql(f"SELECT * FROM delta.`{path}` {where}").to_pyarrow_table()
         found.validate(full=True)
         assert tuples(found) == list(filter(keeps, tuples(table)))
+
+
+def convert_rows(path, table, **options):
+    path.mkdir()
+    pq.write_table(table, path / "rows.parquet", **options)
+    deltaic.convert_to_deltalake(path)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_nulls_of_any_density_across_pages_and_selections(path, seed):
+    draw, count = random.Random(seed), 3000
+    kinds = {
+        pa.bool_(): lambda: draw.random() < 0.5,
+        pa.int16(): lambda: draw.randrange(300),
+        pa.int64(): lambda: draw.getrandbits(40),
+        pa.decimal128(30, 2): lambda: Decimal(draw.randrange(50)),
+        pa.string(): lambda: "é" * draw.randrange(40),
+    }
+    columns = {"n": range(count), "dice": [draw.randrange(20) for _ in range(count)]}
+    for share in (0.02, 0.5, 0.99, 1):
+        for type_, value in kinds.items():
+            made = [None if draw.random() < share else value() for _ in range(count)]
+            columns[f"c{len(columns)}"] = pa.array(made, type_)
+    table = pa.table(columns)
+    convert_rows(
+        path,
+        table,
+        data_page_size=draw.choice([50, 2000]),
+        write_batch_size=draw.choice([64, 201]),
+        use_dictionary=seed % 2 == 0,
+    )
+    lake = deltaic.connect(memory_limit="16MB" if seed % 4 < 2 else "1GB")
+    for where, keeps in {
+        "true": lambda row: True,
+        "dice = 3": lambda row: row[1] == 3,
+        "dice > 0 AND n > 1234": lambda row: row[1] > 0 and row[0] > 1234,
+    }.items():
+        found = lake.sql(f"SELECT * FROM delta.`{path}` WHERE {where}").to_pyarrow_table()
+        found.validate(full=True)
+        assert tuples(found) == list(filter(keeps, tuples(table)))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_snappy_with_literals_and_copies_of_every_length(path, seed):
+    draw, texts = random.Random(seed), []
+    for longest in (3, 20, 90):
+        for _ in range(100):
+            text = bytearray(draw.randbytes(1))
+            for _ in range(draw.randrange(200)):
+                text += draw.randbytes(draw.randrange(longest))
+                offset = draw.randint(1, min(len(text), draw.choice([9, 70, 5000])))
+                text += (text[-offset:] * 100)[: draw.randrange(4, 4 + longest)]
+            texts.append(bytes(text))
+    options = {"data_page_size": 3000, "write_batch_size": 1, "write_page_checksum": True}
+    convert_rows(path, pa.table({"text": texts}), use_dictionary=False, **options)
+    assert tuples(DeltaTable(path).scan()) == [(text,) for text in texts]
+
+
+@pytest.mark.parametrize("mapping", ["none", "name", "id"])
+def test_a_few_columns_of_a_wide_table(path, mapping):
+    count = 5000
+    columns = {}
+    for i in range(20):
+        columns[f"Número{i}"] = range(i, i + count)
+        columns[f"pairs{i}"] = [[{"a": i, "b": str(n)}] for n in range(count)]
+    table = pa.table(columns)
+    append(
+        path,
+        table,
+        configuration={"delta.columnMapping.mode": mapping},
+        writer_properties=WriterProperties(max_row_group_size=3000, data_page_row_count_limit=500),
+    )
+    deltaic.sql(f"ALTER TABLE delta.`{path}` ADD COLUMN later INT")
+    chosen = ["pairs19", "Número3", "pairs7"]
+    found = DeltaTable(path).scan([*chosen, "later"], '"Número11" >= 4011')
+    assert tuples(found) == [(*row, None) for row in tuples(table.select(chosen))[4000:]]
+    assert tuples(DeltaTable(path).scan(["later"])) == [(None,)] * count
+
+
+def test_a_wide_file_that_spells_its_columns_in_another_case(path):
+    fields = {f"é{i}": "long" for i in range(40)}
+    stored = pa.table({f"É{i}": [i] for i in reversed(range(40))})
+    commit(path, 0, *definition(fields), add_file(path, "a.parquet", stored))
+    assert tuples(DeltaTable(path).scan(["é30", "é2"])) == [(30, 2)]

@@ -1,9 +1,14 @@
+import itertools
 import os
+import random
+import statistics
 import time
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
+import deltaic
 from deltaic import DeltaTable, Field
 from deltaic.exceptions import DeltaError
 from support import (
@@ -113,6 +118,40 @@ def test_optimize_keeps_every_value(path, columns):
         6,
         0,
     ]
+
+
+@pytest.mark.parametrize("memory_limit", ["4MB", "1GB"])
+def test_a_z_order_sorts_each_partition_however_skewed(path, memory_limit):
+    draw, count = random.Random(1), 60_000
+    # Half of the rows share one key, and a partition has most of them.
+    keys = [draw.choice([None, 7, 7, draw.randrange(300)]) for _ in range(count)]
+    parts = [max(draw.randrange(30) - 25, 0) for _ in range(count)]
+    table = pa.table({"n": range(count), "key": keys, "part": parts})
+    table = table.append_column("texts", [[[f"row number {n}"] * (n % 3) for n in range(count)]])
+    for half in table.to_batches(count // 2):
+        append(path, half, partition_by="part")
+    deltaic.connect(memory_limit=memory_limit).sql(f"OPTIMIZE delta.`{path}` ZORDER BY (key)")
+    assert sorted(peer_rows(path)) == tuples(table)
+    files = DeltaTable(path).file_uris()
+    assert len(files) == 5
+    for file in files:
+        stored = [key or 0 for key in pq.ParquetFile(file).read()["key"].to_pylist()]
+        # Neighbouring values may share a rank.
+        assert all(later > key - 3 for key, later in itertools.pairwise(stored))
+
+
+def test_a_z_order_keeps_rows_close_in_every_column(path):
+    side = 128
+    cells = [(x, f"{y:03}") for x in range(side) for y in range(side)]
+    random.Random(2).shuffle(cells)
+    append(path, {"x": [x for x, _ in cells], "y": [y for _, y in cells]})
+    DeltaTable(path).optimize.z_order(["x", "y"])
+    found = tuples(DeltaTable(path).scan())
+    assert sorted(found) == sorted(cells)
+    # Sorted by one column, each run would have all 128 values of the other.
+    runs = [found[first : first + 256] for first in range(0, len(found), 256)]
+    for column in (0, 1):
+        assert statistics.median(len({row[column] for row in run}) for run in runs) <= 40
 
 
 def test_compaction_after_a_column_was_added(path):
