@@ -29,7 +29,7 @@ std::optional<ColumnPath> path_of(const Expr& expr, const Schema& schema) {
 Predicate lower_test(const Expr& column, std::optional<Comparison> op,
                      std::span<const Expr> constants, const Schema& schema) {
   auto path = path_of(column, schema);
-  if (!path || constants.empty() || is_char(field_at(schema, *path))) return Predicate::opaque();
+  if (!path || constants.empty() || has_chars({schema[(*path)[0]]})) return Predicate::opaque();
   std::vector<Value> values;
   for (const Expr& constant : constants) {
     if (constant.kind != Expr::Kind::Literal) return Predicate::opaque();

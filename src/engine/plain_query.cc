@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/fail.h"
+#include "engine/char_comparisons.h"
 #include "engine/lowering.h"
 
 namespace deltaic {
@@ -48,7 +49,7 @@ std::optional<BatchStream> scan_plainly(const Query& query, const Source& source
   const auto is_stored = [&](const ColumnPath& path) { return source.can_filter(path[0]); };
   const std::vector<ColumnPath> tested = request.filter.columns();
   if (!request.filter.is_exact() || (query.where && tested.empty()) ||
-      !std::ranges::all_of(tested, is_stored) || any_field(schema, is_special))
+      !std::ranges::all_of(tested, is_stored) || any_field(schema, is_special) || has_chars(schema))
     return std::nullopt;
 
   arrow::FieldVector fields;

@@ -5,6 +5,7 @@
 #include "engine/char_comparisons.h"
 #include "engine/coded_groups.h"
 #include "engine/duckdb_sql.h"
+#include "engine/padded_source.h"
 #include "engine/tokens.h"
 #include "engine/translator.h"
 #include "protocol/schema.h"
@@ -182,7 +183,7 @@ std::optional<size_t> Translator::source_number(const TableName& table) {
     state_.views[&table] = view;
     if (!view) {
       state_.source_numbers[&table] = state_.sources.size();
-      state_.sources.push_back(std::move(source));
+      state_.sources.push_back(dialect_ == Dialect::Spark ? with_padded_chars(source) : source);
     }
   }
   if (state_.views[&table]) return std::nullopt;

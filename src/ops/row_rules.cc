@@ -13,9 +13,9 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "data/convert.h"
+#include "data/string_lengths.h"
 #include "engine/evaluate.h"
 #include "engine/parser.h"
-#include "ops/string_lengths.h"
 #include "protocol/properties.h"
 
 namespace deltaic {

@@ -179,6 +179,23 @@ def test_a_merge_finds_chars_that_another_writer_did_not_pad(chars, path):
     assert tuples(merged) == [(1, 0, 1, 0)]
 
 
+def test_sql_pads_chars_that_another_writer_did_not(lake, path):
+    key = "__CHAR_VARCHAR_TYPE_STRING"
+    schema = pa.schema(
+        [
+            pa.field("k", pa.string(), metadata={key: "char(3)"}),
+            pa.field("s", pa.struct([("c", pa.string())]), metadata={key: "struct<c:char(2)>"}),
+        ]
+    )
+    stored = [["é", "é ", None, "long"], [{"c": "a"}, {"c": "a "}, None, {"c": None}]]
+    deltalake.write_deltalake(path, pa.table(stored, schema))
+    table = f"delta.`{path}`"
+    assert tuples(lake.sql(f"SELECT k FROM {table}")) == [("é  ",), ("é  ",), (None,), ("long",)]
+    groups = lake.sql(f"SELECT k, count(*) FROM {table} GROUP BY k ORDER BY k")
+    assert tuples(groups) == [(None, 1), ("long", 1), ("é  ", 2)]
+    assert tuples(lake.sql(f"SELECT length(k) FROM {table} WHERE s.c = 'a '")) == [(3,), (3,)]
+
+
 def test_rules_and_conditions_ignore_the_padding(lake):
     lake.sql("""
         CREATE TABLE t (c CHAR(3), is_a BOOLEAN GENERATED ALWAYS AS (c = 'a'),

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "base/arrow.h"
@@ -9,8 +10,8 @@ namespace deltaic {
 
 /// Holds the strings of a column to its CHAR and VARCHAR types, as Spark does: extra trailing
 /// blanks go, CHAR is padded, and any other excess is an error. `declared` is from
-/// `Parser::declared_type`.
+/// `Parser::declared_type`. Without the column's name, it only pads. Strings have offsets.
 ArrayPtr fit_string_lengths(const ArrayPtr& array, const DataType& declared,
-                            const std::string& column);
+                            const std::optional<std::string>& column);
 
 }  // namespace deltaic
