@@ -8,6 +8,7 @@
 #include "base/fail.h"
 #include "base/text.h"
 #include "protocol/features.h"
+#include "protocol/properties.h"
 #include "protocol/schema.h"
 
 namespace deltaic {
@@ -22,6 +23,12 @@ OffsetWriter::OffsetWriter(SnapshotPtr base, std::string app_id, const std::stri
       files_(base_->store(), base_->definition(), {}),
       writer_(files_, base_->settings()) {
   require_writable(base_->definition().protocol, base_->definition().properties());
+  if (base_->definition().properties().contains(property::kTransactionRetention)) {
+    fail(ErrorCode::InvalidArgument,
+         "{} would forget the offsets of an idle partition, and its messages would be repeated or "
+         "lost. Unset {}",
+         base_->store()->locate(), property::kTransactionRetention);
+  }
   base_->store()->expect_write();
   // Otherwise a mistake in the table would look like one in every message.
   rules_.validate();

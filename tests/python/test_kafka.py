@@ -89,6 +89,14 @@ def test_taking_over_a_pipeline(topic):
     )
 
 
+def test_a_table_that_would_forget_its_offsets(topic):
+    sql(
+        f"CREATE TABLE delta.`{topic.table}` (n INT) "
+        "TBLPROPERTIES ('delta.setTransactionRetentionDuration' = 'interval 1 day')"
+    )
+    assert "Unset delta.setTransactionRetentionDuration" in topic.ingest(status=2)
+
+
 def test_an_offset_that_the_broker_has_deleted(topic):
     topic.create("n INT")
     topic.send({"n": 0})
