@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/calendar.h"
 #include "base/fail.h"
 #include "base/text.h"
 #include "storage/bucket.h"
@@ -85,7 +86,7 @@ class RemoteStore final : public Store {
                                    ? ""
                                    : prefix + std::string(from.substr(0, from.size() - 1)) +
                                          static_cast<char>(from.back() - 1) + '~';
-    std::vector<FolderEntry> entries = bucket_->list(prefix, before, false);
+    std::vector<FolderEntry> entries = list_bucket(prefix, before, false);
     for (FolderEntry& entry : entries) {
       entry.name.erase(0, prefix.size());
       if (entry.name.ends_with('/')) entry.name.pop_back();
@@ -96,9 +97,20 @@ class RemoteStore final : public Store {
     return entries;
   }
 
+  /// A file whose time the service does not tell is new, so that nothing deletes it for its age.
+  [[nodiscard]] std::vector<FolderEntry> list_bucket(const std::string& prefix,
+                                                     const std::string& after, bool is_deep) const {
+    std::vector<FolderEntry> entries = bucket_->list(prefix, after, is_deep);
+    for (FolderEntry& entry : entries) {
+      if (entry.info && entry.info->modified_millis == 0)
+        entry.info->modified_millis = now_millis();
+    }
+    return entries;
+  }
+
   [[nodiscard]] Lister lister(std::string_view top) const override {
     std::map<std::string, std::vector<FolderEntry>> folders = {{std::string(top), {}}};
-    for (const FolderEntry& file : bucket_->list(folder_key(top), "", true)) {
+    for (const FolderEntry& file : list_bucket(folder_key(top), "", true)) {
       const std::string path = file.name.substr(root_.size());
       size_t start = top.size();
       for (size_t end = 0; (end = path.find('/', start)) != std::string::npos; start = end + 1) {

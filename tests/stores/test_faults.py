@@ -2,12 +2,15 @@
 
 import itertools
 import random
+import re
 import time
 
 import numpy as np
+import pyarrow as pa
 import pytest
 
 import servers
+from deltaic import distributed
 from deltaic.exceptions import DeltaError
 from stand_ins import Answer
 
@@ -174,3 +177,21 @@ def test_requests_are_few(place, proxy):
     assert proxy.place.open().scan(predicate="n = 3").read_all().num_rows == 1
     # The hint, a listing, the checkpoint, two commits, a checksum and one data file.
     assert len(proxy.seen) == 7
+
+
+@on_s3
+def test_vacuum_spares_a_file_whose_age_is_not_told(place, proxy):
+    place.append({"n": [1]})
+    other, rows = distributed.Worker(storage_options=place.options), pa.table({"n": [2]})
+    job = other.plan_write(place.url, rows.schema, mode="append")
+    receipt = other.write(job, rows)
+
+    def fault(request, send):
+        answer = send()
+        answer.body = re.sub(rb"<LastModified>\d{4}", b"<LastModified>year", answer.body)
+        return answer
+
+    proxy.fault = fault
+    assert proxy.place.open().vacuum(dry_run=False, full=True) == []
+    other.commit(job, [receipt])
+    assert place.values() == [1, 2]
