@@ -56,6 +56,8 @@ class CreateTable {
     }
     if (cloned_ && (like_ || !schema_.empty() || !cluster_by_.empty() || options_.partition_by))
       tokens.expected("only TBLPROPERTIES and LOCATION after CLONE, before this");
+    if (like_ && (!schema_.empty() || !cluster_by_.empty() || options_.partition_by))
+      tokens.expected("no columns, PARTITIONED BY or CLUSTER BY with LIKE, before this");
     if (cloned_) return;
     if (tokens.accept("AS") || parser.at_query() || tokens.at("(")) {
       if (!schema_.empty() || like_) tokens.expected("either columns or a query, not both");

@@ -37,6 +37,13 @@ def test_show_create_table_and_like_reproduce_a_table(lake):
     )
 
 
+@pytest.mark.parametrize("rest", ["PARTITIONED BY (n)", "CLUSTER BY (n)", "(k INT)"])
+def test_like_takes_no_layout_of_its_own(lake, rest):
+    lake.sql("CREATE TABLE t (n INT, m INT)")
+    with pytest.raises(DeltaError, match="with LIKE"):
+        lake.sql(f"CREATE TABLE copy LIKE t {rest}")
+
+
 def test_null_goes_into_every_type(lake):
     lake.sql(f"CREATE TABLE t {EVERYTHING}")
     lake.sql(f"INSERT INTO t VALUES (NULL, NULL, NULL, 1{', NULL' * 15})")

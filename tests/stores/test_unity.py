@@ -4,6 +4,7 @@ import json
 import pickle
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import urlencode
 
 import pyarrow as pa
 import pytest
@@ -103,10 +104,13 @@ def test_a_managed_table(lake, described, options, schema, relay):
         "s",
     ]
     assert "old" not in table["metadata"]["properties"]
-    handle = pickle.loads(
-        pickle.dumps(deltaic.DeltaTable(f"uc://shop.{schema}.t", storage_options=options))
-    )
-    assert sorted(tuples(handle.scan(["n"]))) == [(2,), (3,), (9,)]
+    url = f"uc://shop.{schema}.t"
+    for opened in (
+        deltaic.DeltaTable(url, storage_options=options),
+        deltaic.DeltaTable(f"{url}?{urlencode(options)}"),
+    ):
+        handle = pickle.loads(pickle.dumps(opened))
+        assert sorted(tuples(handle.scan(["n"]))) == [(2,), (3,), (9,)]
     assert tuples(lake.sql("SELECT count(*) FROM t VERSION AS OF 1")) == [(4,)]
     assert tuples(
         lake.sql(
