@@ -25,6 +25,7 @@
 #include "ops/write.h"
 #include "protocol/paths.h"
 #include "protocol/schema_change.h"
+#include "protocol/statistics.h"
 
 namespace deltaic {
 namespace {
@@ -299,7 +300,10 @@ WriteResult commit_write(std::string_view job, const std::vector<std::string>& r
   const auto store = open_location(used["address"].text(), settings);
   const std::vector<AddFile> files = files_in(receipts, "added");
   const CommitOutcome outcome = commit_job(store, used, files, options, settings);
-  return {outcome.version, outcome.committed, 0, outcome.committed ? std::ssize(files) : 0};
+  if (!outcome.committed) return {.version = outcome.version};
+  int64_t rows = 0;
+  for (const AddFile& file : files) rows += logged_row_count(file).value_or(0);
+  return {outcome.version, true, rows, std::ssize(files)};
 }
 
 void abort_write(const std::vector<std::string>& receipts, const Settings& settings) {

@@ -60,9 +60,7 @@ std::string line(const char* kind, const JsonMembers& content) {
   return to_json_object({{kind, to_json_object(content)}}) + '\n';
 }
 
-std::string id_of(const std::string& path) {
-  return to_lower(to_hex(sha256(path).substr(0, kIdBytes)));
-}
+std::string id_of(const std::string& path) { return to_hex(sha256(path).substr(0, kIdBytes)); }
 
 void write_plain_members(JsonWriter& out, const auto& file) {
   out.key("url").string(file.path).key("size").integer(

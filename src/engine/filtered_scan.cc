@@ -36,4 +36,10 @@ BatchStream filtered_scan(const SourcePtr& source, ScanRequest request, const Ex
           }};
 }
 
+BatchStream rows_that_fail(const SourcePtr& source, const Expr& condition, Dialect dialect,
+                           const Settings& settings) {
+  return filtered_scan(source, {}, Expr::call("not", {Expr::call("is true", {condition})}), dialect,
+                       settings);
+}
+
 }  // namespace deltaic

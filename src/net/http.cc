@@ -78,7 +78,7 @@ HttpResponse repeat(const HttpRequest& request, const HttpOptions& options, bool
     const bool may_pass = status == 0
                               ? !result.is_hopeless
                               : is_throttled(status) || is_server_fault(status) ||
-                                    (request.is_passing && request.is_passing(result.response));
+                                    (request.should_retry && request.should_retry(result.response));
     int64_t allowed = options.max_retries;
     if (!result.was_sent) allowed = std::min(allowed, kMostConnectRetries);
     if (request.kind == CleanUp) allowed = std::min(allowed, kMostCleanUpRetries);

@@ -71,7 +71,7 @@ struct HttpRequest {
   std::function<void(HttpRequest&)> sign;
 
   /// Whether an answer calls for another attempt, beyond the usual statuses.
-  std::function<bool(const HttpResponse&)> is_passing;
+  std::function<bool(const HttpResponse&)> should_retry;
 
   void set_body(std::string text, std::string type = "application/json");
   [[nodiscard]] int64_t body_size() const;

@@ -51,9 +51,8 @@ void check_rows(const SnapshotPtr& base, const TableDefinition& table, Transacti
   }
   for (const auto& [condition, name] : demands) {
     transaction.read_rows({});
-    BatchStream rows = filtered_scan(std::make_shared<TableSource>(base, table), {},
-                                     Expr::call("not", {Expr::call("is true", {condition})}),
-                                     Dialect::Spark, base->settings());
+    BatchStream rows = rows_that_fail(std::make_shared<TableSource>(base, table), condition,
+                                      Dialect::Spark, base->settings());
     int64_t count = 0;
     while (const Batch batch = rows.next()) count += batch->num_rows();
     if (count > 0)

@@ -11,27 +11,15 @@
 #include "base/fail.h"
 #include "base/text.h"
 #include "data/table_source.h"
-#include "engine/lowering.h"
-#include "engine/parser.h"
 #include "log/transaction.h"
 #include "ops/row_rules.h"
+#include "ops/target_filter.h"
 #include "ops/write.h"
 #include "protocol/paths.h"
 #include "protocol/schema_change.h"
 
 namespace deltaic {
 namespace {
-
-Predicate replaced_partitions(const TableDefinition& table, const WriteOptions& options) {
-  if (!options.replace_where) return {};
-  Predicate filter = lower(parse_expression(*options.replace_where, options.dialect), table.schema);
-  if (filter.is_exact() && std::ranges::all_of(filter.columns(), [&](const ColumnPath& path) {
-        return table.is_partition_column(path[0]);
-      }))
-    return filter;
-  fail(ErrorCode::InvalidArgument, "Files are replaced by partition, and not where {}",
-       *options.replace_where);
-}
 
 /// The files did not pass the table's rules on their way in, so they are read back if it has any.
 void check_rows(const std::shared_ptr<Store>& store, const TableDefinition& table,
@@ -86,7 +74,9 @@ WriteResult commit_files(const std::shared_ptr<Store>& store, const SnapshotPtr&
       fail(ErrorCode::InvalidArgument, "{} is both added and removed", path);
     removed[decode_path(path)] = data_change;
   }
-  const Predicate replaced = overwrites ? replaced_partitions(table, options) : Predicate();
+  const Predicate replaced = overwrites && options.replace_where
+                                 ? partition_filter(table, *options.replace_where, options.dialect)
+                                 : Predicate();
   if (options.mode != SaveMode::Append) transaction.read_rows(replaced);
   if (base && (overwrites || !removed.empty())) {
     TableSource(base).for_each_candidate(replaced, false, [&](AddFile&& file, bool) {

@@ -14,9 +14,9 @@
 #include "base/text.h"
 #include "data/table_source.h"
 #include "data/table_writer.h"
-#include "engine/lowering.h"
 #include "engine/parser.h"
 #include "ops/rerun.h"
+#include "ops/target_filter.h"
 #include "ops/z_order.h"
 #include "protocol/clustering.h"
 #include "protocol/extra_columns.h"
@@ -164,17 +164,9 @@ class Optimizer {
 
  private:
   [[nodiscard]] std::map<NullableMap, std::vector<AddFile>> partitions() const {
-    const Predicate filter =
-        request_.where.empty()
-            ? Predicate()
-            : lower(parse_expression(request_.where, options_.dialect), table_.schema);
-    if (!filter.is_exact() || !std::ranges::all_of(filter.columns(), [&](const ColumnPath& path) {
-          return table_.is_partition_column(path[0]);
-        })) {
-      fail(ErrorCode::InvalidArgument,
-           "Files are chosen by comparing partition columns with constants, and not by {}",
-           request_.where);
-    }
+    const Predicate filter = request_.where.empty()
+                                 ? Predicate()
+                                 : partition_filter(table_, request_.where, options_.dialect);
     std::map<NullableMap, std::vector<AddFile>> found;
     TableSource(base_).for_each_candidate(filter, true, [&](AddFile&& file, bool) {
       found[table_.partition_of(file)].push_back(std::move(file));

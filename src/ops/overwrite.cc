@@ -14,10 +14,6 @@
 namespace deltaic {
 namespace {
 
-Expr is_not_true(const Expr& condition) {
-  return Expr::call("not", {Expr::call("is true", {condition})});
-}
-
 bool has_rows(BatchStream rows) {
   while (const Batch batch = rows.next()) {
     if (batch->num_rows() > 0) return true;
@@ -58,7 +54,7 @@ void require_all_match(const std::shared_ptr<Store>& store, const FileSet& writt
                        const Expr& condition, const WriteOptions& options,
                        const Settings& settings) {
   const auto source = std::make_shared<TableSource>(store, written.table(), written.files());
-  if (has_rows(filtered_scan(source, {}, is_not_true(condition), options.dialect, settings))) {
+  if (has_rows(rows_that_fail(source, condition, options.dialect, settings))) {
     fail(ErrorCode::ConstraintViolated,
          "The data has rows outside the part being replaced, where {}",
          options.replace_where.value_or(""));

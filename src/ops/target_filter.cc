@@ -7,10 +7,12 @@
 #include <string>
 #include <vector>
 
+#include "base/fail.h"
 #include "base/text.h"
 #include "data/convert.h"
 #include "engine/char_comparisons.h"
 #include "engine/lowering.h"
+#include "engine/parser.h"
 #include "ops/change_plan.h"
 #include "protocol/statistics.h"
 
@@ -104,6 +106,17 @@ Predicate target_filter(const ChangeRequest& request, const Schema& table,
       cases.push_back(lowered(clause.condition));
   }
   return Predicate::any_of(std::move(cases));
+}
+
+Predicate partition_filter(const TableDefinition& table, const std::string& where,
+                           Dialect dialect) {
+  Predicate filter = lower(parse_expression(where, dialect), table.schema);
+  const auto is_partition = [&](const ColumnPath& path) {
+    return table.is_partition_column(path[0]);
+  };
+  if (filter.is_exact() && std::ranges::all_of(filter.columns(), is_partition)) return filter;
+  fail(ErrorCode::InvalidArgument,
+       "Files are chosen by comparing partition columns with constants, and not by {}", where);
 }
 
 }  // namespace deltaic

@@ -2,6 +2,7 @@
 
 #include "deltaic/settings.h"
 #include "ops/change_request.h"
+#include "protocol/definition.h"
 
 namespace deltaic {
 
@@ -9,5 +10,8 @@ namespace deltaic {
 /// comes from the source's keys. It is exact only if it says just what a WHERE does.
 Predicate target_filter(const ChangeRequest& request, const Schema& table,
                         const Settings& settings);
+
+/// A condition that picks whole files. Throws unless it compares partition columns with constants.
+Predicate partition_filter(const TableDefinition& table, const std::string& where, Dialect dialect);
 
 }  // namespace deltaic

@@ -67,7 +67,7 @@ HttpResponse Credentials::send(
   Credential used;
   bool may_renew = fetch_ != nullptr;
   request.sign = [&](HttpRequest& attempt) { sign(attempt, used = get()); };
-  request.is_passing = [&, other = request.is_passing](const HttpResponse& response) {
+  request.should_retry = [&, other = request.should_retry](const HttpResponse& response) {
     if (other && other(response)) return true;
     if (!is_rejection(response) || !std::exchange(may_renew, false)) return false;
     Slot& slot = slot_of(identity_);

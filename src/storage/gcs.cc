@@ -112,12 +112,12 @@ class Gcs final : public Bucket {
       request.headers["content-range"] = fmt::format("bytes {}-{}/{}", part.offset, end - 1,
                                                      part.is_last ? std::to_string(end) : "*");
       // It may keep only some of the bytes, and skips those when they come again.
-      request.is_passing = [&](const HttpResponse& answer) {
+      request.should_retry = [&](const HttpResponse& answer) {
         return answer.status == kIncomplete &&
                !answer.header("range").ends_with(fmt::format("-{}", end - 1));
       };
       const HttpResponse response = send(request, gcs_->http_);
-      if (response.status != kIncomplete || request.is_passing(response))
+      if (response.status != kIncomplete || request.should_retry(response))
         gcs_->require(response, "write", key_);
       return response.json()["size"].text();
     }

@@ -178,7 +178,7 @@ class WebHdfs final : public Bucket {
   HttpResponse call(const char* operation, const std::string& key, HttpRequest request) const {
     request.url = base_ + escape_path(key);
     request.query.insert(request.query.begin(), {{"op", operation}, identity_});
-    request.is_passing = [](const HttpResponse& answer) {
+    request.should_retry = [](const HttpResponse& answer) {
       return exception_of(answer) == "RetriableException";
     };
     return send(request, http_);

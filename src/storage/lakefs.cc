@@ -76,7 +76,7 @@ class Branch {
     HttpRequest request{.method = "POST", .url = path, .kind = kind};
     request.set_body(to_json_object(body));
     // The branch is locked while another writer merges.
-    request.is_passing = [](const HttpResponse& answer) { return answer.status == 423; };
+    request.should_retry = [](const HttpResponse& answer) { return answer.status == 423; };
     return api_(std::move(request));
   }
 

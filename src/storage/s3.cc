@@ -156,7 +156,7 @@ class S3 final : public Bucket {
       const auto is_done = [](const HttpResponse& answer) {
         return XmlAnswer(answer).is("CompleteMultipartUploadResult");
       };
-      request.is_passing = [&](const HttpResponse& answer) {
+      request.should_retry = [&](const HttpResponse& answer) {
         return answer.ok() && !is_done(answer);
       };
       const HttpResponse response = s3_->call(key_, request);
@@ -206,7 +206,7 @@ class S3 final : public Bucket {
       request.headers["content-md5"] = to_base64(md5(request.body));
     std::string used;
     request.url = locate(key);
-    request.is_passing = [&, other = request.is_passing](const HttpResponse& response) {
+    request.should_retry = [&, other = request.should_retry](const HttpResponse& response) {
       if (other && other(response)) return true;
       if (response.ok()) return false;
       // A bucket in another region says which.
