@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import json
 import math
+import signal
 import statistics
 import subprocess
 import sys
@@ -59,6 +60,7 @@ def connect(contestant: str, folder: Path) -> Callable[[str], pa.Table]:
 
         # Its cache would keep the files' bytes from one try to the next.
         engine = duckdb.connect(config={"enable_external_file_cache": False})
+        engine.execute("SET enable_progress_bar = false")
         for table in TABLES:
             engine.execute(f"CREATE VIEW {table} AS FROM '{folder / table}/*.parquet'")
         return lambda sql: engine.sql(sql).to_arrow_table()
@@ -90,16 +92,20 @@ def measure(contestant: str, tables: Path, query: Path, tries: int) -> None:
 
 
 def compare(tables: Path, query: Path, tries: int) -> list[float]:
-    figures: list[dict[str, Any]] = []
+    """The time of a peer that the system kills, for want of memory, is NaN."""
+    figures: dict[str, dict[str, Any]] = {}
     for contestant in CONTESTANTS:
         call = f"measure({contestant!r}, Path({str(tables)!r}), Path({str(query)!r}), {tries})"
         command = [sys.executable, "-c", f"from bench.tpch import *; {call}"]
-        figures.append(json.loads(subprocess.check_output(command)))
-    for theirs in figures:
-        pairs = zip(theirs["answer"], figures[-1]["answer"], strict=True)
+        run = subprocess.run(command, stdout=subprocess.PIPE)
+        if run.returncode != -signal.SIGKILL or contestant == "deltaic":
+            run.check_returncode()
+            figures[contestant] = json.loads(run.stdout)
+    for theirs in figures.values():
+        pairs = zip(theirs["answer"], figures["deltaic"]["answer"], strict=True)
         if not all(math.isclose(left, right, rel_tol=1e-4) for left, right in pairs):
             sys.exit(f"The answers to {query} differ: {figures}")
-    return [figure["ms"] for figure in figures]
+    return [figures[who]["ms"] if who in figures else math.nan for who in CONTESTANTS]
 
 
 def main() -> None:
@@ -117,8 +123,9 @@ def main() -> None:
     for number in options.numbers:
         rows.append(compare(tables, queries / f"{number}.sql", options.tries))
         print(f"| {number} | {' | '.join(f'{ms:,.0f}' for ms in rows[-1])} |", flush=True)
+    rows = [row for row in rows if not math.isnan(sum(row))]
     means = [statistics.geometric_mean(column) for column in zip(*rows, strict=True)]
-    print(f"| Geometric mean | {' | '.join(f'{ms:,.0f}' for ms in means)} |")
+    print(f"| Geometric mean of {len(rows)} | {' | '.join(f'{ms:,.0f}' for ms in means)} |")
 
 
 if __name__ == "__main__":
