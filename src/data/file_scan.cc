@@ -22,6 +22,7 @@ namespace deltaic {
 namespace {
 
 constexpr int64_t kBatchRows = 127 << 10;  ///< Its buffers just fit a size of block.
+constexpr int64_t kLeastColumnBytes = 16 << 10;
 constexpr size_t kFewestColumnsToLeaveOut = 24;
 
 /// Nothing, which stands for all, unless many are not needed.
@@ -138,7 +139,11 @@ class FileScan {
     const int64_t row_bytes = std::max<int64_t>(group->total_byte_size() / group->num_rows(),
                                                 8 * std::ssize(request_.columns)) +
                               1;
-    const int64_t fitting = std::max<int64_t>(request_.batch_bytes / row_bytes, 1);
+    // Every column has a page in memory anyway, and each array has a cost of its own.
+    const int64_t least_bytes =
+        std::min(kLeastColumnBytes * std::ssize(request_.columns), kLargestBatchBytes);
+    const int64_t fitting =
+        std::max<int64_t>(std::max(request_.batch_bytes, least_bytes) / row_bytes, 1);
     // In one batch, each column can reuse the memory of the last one's pages.
     batch_rows_ =
         std::min(group->num_rows() < 2 * fitting ? group->num_rows() : fitting, kBatchRows);
