@@ -102,7 +102,8 @@ class BlockPool final : public arrow::ProxyMemoryPool {
 
   void count_thrifts(int change) {
     const std::scoped_lock lock(mutex);
-    if ((thrifts_ += change) == 0) below_peak_bytes_ = 0;
+    thrifts_ += change;
+    if (thrifts_ == 0) below_peak_bytes_ = 0;
     trim();
   }
 
