@@ -271,6 +271,8 @@ std::unique_ptr<ColumnReader> ParquetFile::read_column(int row_group, const Sche
   if (auto reader = field.is_leaf() ? open(field) : make_nested_reader(field, open)) return reader;
   std::vector<int> leaves;
   collect_leaves(field, leaves);
+  if (leaves.empty())
+    fail(ErrorCode::Corrupt, "its column '{}' has no fields", field.field->name());
   return std::make_unique<GeneralReader>(read_with_arrow(row_group, leaves));
 }
 
