@@ -31,7 +31,7 @@ deltaic_find(CLI11 2.4)
 deltaic_find(fmt 11)
 deltaic_find(pugixml 1.11)
 deltaic_find(yaml-cpp 0.8)
-deltaic_find(libdeflate 1.19)  # For its CRC-32, which is ten times as fast as Arrow's.
+deltaic_find(libdeflate 1.19)  # For its CRC-32, which uses vector instructions.
 
 # Only its header: its CMake package would link OpenSSL.
 find_path(HTTPLIB_INCLUDE_DIR httplib.h)
