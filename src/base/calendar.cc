@@ -10,6 +10,7 @@
 
 #include "base/environment.h"
 #include "base/text.h"
+#include "base/vectorize.h"
 
 namespace deltaic {
 namespace {
@@ -52,44 +53,46 @@ class Cursor {
 
 constexpr int64_t kNoDate = std::numeric_limits<int64_t>::max();
 
-/// Days since 1970, or `kNoDate`. An optional would cost a stall in each call.
-inline int64_t days_of(int year, unsigned month, unsigned day) {
-  static constexpr std::array<uint16_t, 13> kDaysBefore = {0,   31,  59,  90,  120, 151, 181,
-                                                           212, 243, 273, 304, 334, 365};
-  constexpr int64_t kDaysBefore1970 = 719'528;
-  const int64_t era = floor_divide(year, kYearsPerEra);
-  const auto within = static_cast<unsigned>(year - (era * kYearsPerEra));
-  const unsigned leap = within % 4 == 0 && (within % 100 != 0 || within == 0) ? 1 : 0;
-  if (month - 1 >= 12 ||
-      day - 1 >= kDaysBefore[month] - kDaysBefore[month - 1] + (month == 2 ? leap : 0))
-    return kNoDate;
-  const unsigned leap_days =
-      ((within + 3) / 4) - ((within + 99) / 100) + ((within + 399) / 400) + (month > 2 ? leap : 0);
-  return (era * kDaysPerEra) - kDaysBefore1970 +
-         ((365 * within) + leap_days + kDaysBefore[month - 1] + day - 1);
+bool has_day(int year, unsigned month, unsigned day) {
+  const std::chrono::year like(static_cast<int>(year % kYearsPerEra));
+  return day <= 31 && (like / std::chrono::month(month) / std::chrono::day(day)).ok();
 }
 
-/// The numbers in text whose digits stand at known places.
-class FixedDigits {
- public:
-  explicit FixedDigits(std::string_view text) : text_(text) {}
+/// Days since 1970, or `kNoDate`. An optional would cost a stall in each call.
+inline int64_t days_of(int year, unsigned month, unsigned day) {
+  if (month - 1 >= 12 || (day - 1 >= 28 && !has_day(year, month, day))) return kNoDate;
+  // Years start in March, which puts the leap day last, and long ago, which makes them positive.
+  constexpr int64_t kEarlierEras = 6'000'000;
+  constexpr int64_t kDaysBefore1970 = 719'468 + (kEarlierEras * kDaysPerEra);
+  const uint64_t years = year + (kEarlierEras * kYearsPerEra) - (month <= 2 ? 1 : 0);
+  const unsigned months = month <= 2 ? month + 9 : month - 3;
+  const uint64_t centuries = years / 100;
+  const uint64_t days = (365 * years) + (years / 4) - centuries + (centuries / 4) +
+                        (((153 * months) + 2) / 5) + day - 1;
+  return static_cast<int64_t>(days) - kDaysBefore1970;
+}
 
-  template <size_t Count>
-  unsigned at(size_t first) {
-    unsigned value = 0;
-    for (size_t i = 0; i < Count; ++i) {
-      const unsigned digit = static_cast<unsigned char>(text_[first + i]) - unsigned{'0'};
-      highest_ = std::max(highest_, digit);
-      value = (value * 10) + digit;
-    }
-    return value;
+/// Reads eight characters at once, which must look as `pattern` does, with a digit for each 0.
+class DigitWord {
+ public:
+  DigitWord(const char* text, const char* pattern)
+      : digits_(load<uint64_t>(text) ^ load<uint64_t>(pattern)) {
+    // Added to a byte that is out of place, this sets its top bit.
+    uint64_t headroom = 0;
+    for (unsigned i = 0; i < 8; ++i)
+      headroom |= uint64_t{pattern[i] == '0' ? 0x76U : 0x7FU} << (8 * i);
+    matches_ = (((digits_ + headroom) | digits_) & 0x8080808080808080U) == 0;
   }
 
-  [[nodiscard]] bool were_digits() const { return highest_ <= 9; }
+  [[nodiscard]] bool matches() const { return matches_; }
+  [[nodiscard]] unsigned digit_at(unsigned place) const { return (digits_ >> (8 * place)) & 0xFFU; }
+  [[nodiscard]] unsigned pair_at(unsigned place) const {
+    return (((digits_ * 10) + (digits_ >> 8U)) >> (8 * place)) & 0xFFU;
+  }
 
  private:
-  std::string_view text_;
-  unsigned highest_ = 0;
+  uint64_t digits_;
+  bool matches_;
 };
 
 /// Reads what programs write, YYYY-MM-DD[ HH:MM:SS[.mmm[uuu]][Z]], several times faster than the
@@ -97,24 +100,31 @@ class FixedDigits {
 bool parse_usual_timestamp(std::string_view text, ParsedTimestamp& result) {
   result.has_zone = text.size() > 11 && text.ends_with('Z');
   const size_t size = text.size() - (result.has_zone ? 1 : 0);
-  if ((size != 10 && size != 19 && size != 23 && size != 26) || text[4] != '-' || text[7] != '-')
-    return false;
-  FixedDigits digits(text);
-  const int64_t days =
-      days_of(static_cast<int>(digits.at<4>(0) % 10'000), digits.at<2>(5), digits.at<2>(8));
+  if (size != 10 && size != 19 && size != 23 && size != 26) return false;
+  const DigitWord date(&text[2], "00-00-00");
+  if (!date.matches() || !is_digit(text[0]) || !is_digit(text[1])) return false;
+  const unsigned year = ((text[0] - '0') * 1000) + ((text[1] - '0') * 100) + date.pair_at(0);
+  const int64_t days = days_of(static_cast<int>(year), date.pair_at(3), date.pair_at(6));
   if (days == kNoDate) return false;
   result.micros = days * kMicrosPerDay;
-  if (size == 10) return digits.were_digits();
-  if ((text[10] != ' ' && text[10] != 'T') || text[13] != ':' || text[16] != ':' ||
-      (size > 19 && text[19] != '.'))
+  if (size == 10) return true;
+  const DigitWord time(&text[11], "00:00:00");
+  const unsigned hour = time.pair_at(0);
+  const unsigned minute = time.pair_at(3);
+  const unsigned second = time.pair_at(6);
+  if ((text[10] != ' ' && text[10] != 'T') || !time.matches() || hour > 23 || minute > 59 ||
+      second > 59)
     return false;
-  const unsigned hour = digits.at<2>(11);
-  const unsigned minute = digits.at<2>(14);
-  const unsigned second = digits.at<2>(17);
   result.micros += (((hour * 60) + minute) * 60 + second) * kMicrosPerSecond;
-  if (size > 19)
-    result.micros += (digits.at<3>(20) * kMicrosPerMilli) + (size > 23 ? digits.at<3>(23) : 0);
-  return digits.were_digits() && hour <= 23 && minute <= 59 && second <= 59;
+  if (size == 19) return true;
+  if (size == 23) {
+    const DigitWord millis(&text[15], "0:00.000");
+    result.micros += ((millis.pair_at(5) * 10) + millis.digit_at(7)) * kMicrosPerMilli;
+    return millis.matches();
+  }
+  const DigitWord micros(&text[18], "0.000000");
+  result.micros += (micros.pair_at(2) * 10'000) + (micros.pair_at(4) * 100) + micros.pair_at(6);
+  return micros.matches();
 }
 
 std::optional<int32_t> read_date(Cursor& cursor) {

@@ -15,8 +15,13 @@
 namespace deltaic {
 namespace {
 
-/// So many rows are split at a time, so that their text is still in the cache for each column.
-constexpr size_t kRowsPerStep = 512;
+/// So many fields are split at a time, so that their text is still in the cache for each column.
+constexpr size_t kFieldsPerStep = 2048;
+constexpr size_t kLeastRowsPerStep = 32;
+
+void remove_padding(CsvField& field) {
+  if (field.starts_with(' ')) field = field.size() > 1 ? field.substr(1) : CsvField();
+}
 
 class CsvSource final : public Source, public std::enable_shared_from_this<CsvSource> {
  public:
@@ -66,6 +71,11 @@ class CsvSource final : public Source, public std::enable_shared_from_this<CsvSo
     std::span<const CsvField> fields;
     std::span<const int64_t> offsets;  ///< Of each row in the file.
     size_t width;
+    size_t bytes;  ///< From the start of the block to the end of these rows.
+
+    [[nodiscard]] ColumnTexts column(size_t position) const {
+      return {fields.data() + position, offsets.size(), width};
+    }
   };
 
   void add_columns(const InputFile& file, const CsvLayout& layout,
@@ -120,13 +130,14 @@ class CsvSource final : public Source, public std::enable_shared_from_this<CsvSo
                             "--delimiter or --skip-rows",
                             row.size(), width));
       }
+      if (layout.is_padded) std::ranges::for_each(row, remove_padding);
       offsets.push_back(offset);
-      if (offsets.size() < kRowsPerStep) continue;
-      visit({fields.span(), offsets, width});
+      if (fields.size() < kFieldsPerStep || offsets.size() < kLeastRowsPerStep) continue;
+      visit({fields.span(), offsets, width, reader.position()});
       fields.clear();
       offsets.clear();
     }
-    visit({fields.span(), offsets, width});
+    if (!offsets.empty()) visit({fields.span(), offsets, width, reader.position()});
     return empty_rows;
   }
 
@@ -143,12 +154,8 @@ class CsvSource final : public Source, public std::enable_shared_from_this<CsvSo
           int64_t rows = 0;
           const int64_t empty = split(block, [&](const Step& step) {
             rows += std::ssize(step.offsets);
-            for (const auto& [column, position] : positions_[block.file]) {
-              TypeGuess& guess = own[column];
-              for (size_t at = position; at < step.fields.size() && !guess.is_text();
-                   at += step.width)
-                guess.add(step.fields[at], decimal_comma);
-            }
+            for (const auto& [column, position] : positions_[block.file])
+              own[column].add_all(step.column(position), decimal_comma);
           });
           const std::scoped_lock lock(mutex);
           for (size_t column = 0; column < own.size(); ++column) guesses[column].merge(own[column]);
@@ -167,7 +174,7 @@ class CsvSource final : public Source, public std::enable_shared_from_this<CsvSo
       if (position == positions_[block.file].end()) return;
       split(block, [&](const Step& step) {
         for (size_t row = 0; row < step.offsets.size(); ++row) {
-          const std::string_view text = trim(step.fields[(row * step.width) + position->second]);
+          const std::string_view text = trim(step.column(position->second)[row]);
           if (read_moment(text, true).value_or(ParsedTimestamp()).micros ==
               read_moment(text, false).value_or(ParsedTimestamp()).micros)
             continue;
@@ -186,19 +193,12 @@ class CsvSource final : public Source, public std::enable_shared_from_this<CsvSo
     if (position == positions_[file].end())
       return check(builder.AppendNulls(std::ssize(step.offsets)));
     const Field& field = schema_[column];
-    const AppendText append_text = text_appender(field.type.id);
-    const TextStyle style = styles_[column];
-    const bool is_padded = layouts_[file].is_padded;
-    for (size_t row = 0; row < step.offsets.size(); ++row) {
-      CsvField text = step.fields[(row * step.width) + position->second];
-      if (is_padded && text.starts_with(' ')) text = text.size() > 1 ? text.substr(1) : CsvField();
-      if (text.data() == nullptr) {
-        check(builder.AppendNull());
-      } else if (!append_text(builder, field.type, text, style)) {
-        fail_in(files_[file], step.offsets[row],
-                fmt::format("'{}' in column '{}' does not fit {}", text, field.name,
-                            to_string(field.type)));
-      }
+    const ColumnTexts texts = step.column(position->second);
+    if (const size_t row = append_texts(builder, field.type, texts, styles_[column]);
+        row < texts.count) {
+      fail_in(files_[file], step.offsets[row],
+              fmt::format("'{}' in column '{}' does not fit {}", texts[row], field.name,
+                          to_string(field.type)));
     }
   }
 
@@ -209,9 +209,13 @@ class CsvSource final : public Source, public std::enable_shared_from_this<CsvSo
       builders.push_back(make_builder(schema_[column].type));
     int64_t rows = 0;
     split(block, [&](const Step& step) {
-      rows += std::ssize(step.offsets);
-      for (size_t i = 0; i < builders.size(); ++i)
+      for (size_t i = 0; i < builders.size(); ++i) {
         append(step, block.file, request.columns[i], *builders[i]);
+        if (rows == 0)
+          reserve_times(*builders[i],
+                        static_cast<double>(block.text.size()) / static_cast<double>(step.bytes));
+      }
+      rows += std::ssize(step.offsets);
     });
     arrow::ArrayVector arrays;
     for (size_t i = 0; i < builders.size(); ++i) {

@@ -14,6 +14,11 @@ using AppendText = bool (*)(arrow::ArrayBuilder&, const DataType&, std::string_v
 
 AppendText text_appender(TypeId type);
 
+/// The same for many. Returns the number that it appended, which stops short at one that does not
+/// fit.
+size_t append_texts(arrow::ArrayBuilder& builder, const DataType& type, ColumnTexts texts,
+                    TextStyle style);
+
 /// Returns false, and appends nothing, if there is no value.
 template <class Builder, class T>
 bool append_present(arrow::ArrayBuilder& builder, const std::optional<T>& value) {
@@ -22,6 +27,9 @@ bool append_present(arrow::ArrayBuilder& builder, const std::optional<T>& value)
 }
 
 std::unique_ptr<arrow::ArrayBuilder> make_builder(const DataType& type);
+
+/// Makes room for so many times what the builder holds, and a little more.
+void reserve_times(arrow::ArrayBuilder& builder, double times);
 
 /// The known type if text is better read straight as that, else the guessed one.
 DataType type_to_read(const TypeGuess& guess, const DataType* known);

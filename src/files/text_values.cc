@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
 
 #include "base/number.h"
 #include "base/text.h"
@@ -58,6 +59,20 @@ bool survives_as_double(std::string_view number) {
   return significant_digits({buffer.data(), printed.ptr}) == digits;
 }
 
+/// Whether some double is nearer than half of the last place. Then the number survives as one.
+bool is_near_a_double(const SimpleNumber& number) {
+  constexpr int kShiftOfOne = std::numeric_limits<double>::digits - 1;
+  const uint64_t unscaled = number.unscaled();
+  const uint64_t unit = SimpleNumber::ten_to(number.places());
+  if (unscaled == 0) return true;
+  // The doubles around the number are the multiples of 2 to the power of -shift.
+  const int shift =
+      kShiftOfOne - std::ilogb(static_cast<double>(unscaled) / static_cast<double>(unit));
+  if (shift < 0) return false;
+  const auto past = static_cast<uint64_t>((UInt128{unscaled} << shift) % unit);
+  return UInt128{std::min(past, unit - past)} * 2 < UInt128{1} << shift;
+}
+
 /// Takes a mark between thousands, which may be a space of any width, and three digits.
 bool skip_group(std::string_view& text, char mark) {
   for (const std::string_view start :
@@ -68,6 +83,11 @@ bool skip_group(std::string_view& text, char mark) {
     return true;
   }
   return false;
+}
+
+bool starts_with_year(std::string_view text) {
+  return text.size() >= 8 && text[4] == '-' && is_digit(text[0]) && is_digit(text[1]) &&
+         is_digit(text[2]);
 }
 
 /// Reads 31 Jan 2024, 31-Jan-2024 and January 31, 2024.
@@ -114,9 +134,7 @@ std::optional<bool> read_boolean(std::string_view text) {
 }
 
 std::optional<ParsedTimestamp> read_moment(std::string_view text, bool day_first) {
-  if (text.size() >= 8 && text[4] == '-' && is_digit(text[0]) && is_digit(text[1]) &&
-      is_digit(text[2]))
-    return parse_timestamp(text);
+  if (starts_with_year(text)) return parse_timestamp(text);
   if (std::ranges::any_of(text.substr(0, 4), is_letter)) return read_named_month(text);
   const std::string_view date = text.substr(0, text.find_first_of(" T"));
   const size_t first_end = date.find_first_of("/.-");
@@ -210,16 +228,17 @@ void TypeGuess::settle(bool file_has_decimal_commas, bool allows_decimal_commas)
 }
 
 unsigned TypeGuess::moment_kinds(std::string_view text) {
+  const auto note = [&](const std::optional<ParsedTimestamp>& moment, unsigned kinds) {
+    if (!moment || !moment->exact) return 0U;
+    if (moment->has_zone) seen_ |= kZone;
+    if ((seen_ & kTime) == 0 && std::ranges::count(text, ':') > 0) seen_ |= kTime;
+    return kinds;
+  };
+  if (starts_with_year(text)) return note(parse_timestamp(text), kDayFirst | kMonthFirst);
   const auto day_first = read_moment(text, true);
-  const bool year_first =
-      text.size() > 4 && text[4] == '-' && is_digit(text[1]) && is_digit(text[2]);
-  const auto month_first = year_first ? day_first : read_moment(text, false);
-  const auto& any = day_first ? day_first : month_first;
-  if (!any || !any->exact) return 0;
-  if (any->has_zone) seen_ |= kZone;
-  if (text.find(':') != std::string_view::npos) seen_ |= kTime;
+  const auto month_first = read_moment(text, false);
   if (day_first && month_first && day_first->micros != month_first->micros) seen_ |= kOrderMatters;
-  return (day_first ? kDayFirst : 0) | (month_first ? kMonthFirst : 0);
+  return note(day_first, kDayFirst) | note(month_first, kMonthFirst);
 }
 
 void TypeGuess::add(std::string_view text, bool decimal_comma) {
@@ -234,6 +253,23 @@ void TypeGuess::add(std::string_view text, bool decimal_comma) {
     seen_ |= text.size() > 3 ? kTrue | kFalse : (*truth ? kTrue : kFalse);
   }
   possible_ &= kinds;
+}
+
+void TypeGuess::add_all(ColumnTexts texts, bool decimal_comma) {
+  for (size_t row = 0; row < texts.count && !is_text(); ++row) {
+    const bool may_be_number = (possible_ & (kLong | kDecimal | kDouble)) != 0;
+    if (const SimpleNumber number(may_be_number ? texts[row] : ""); number) {
+      const size_t shape =
+          (2 * ((number.whole_digits() * SimpleNumber::kMostDigits) + number.places())) +
+          (number.starts_with_zero() ? 1 : 0);
+      // All numbers of one shape say the same, unless a double would lose their digits.
+      if (shapes_[shape] && (number.whole_digits() + number.places() <= kDigitsOfAnyDouble ||
+                             (possible_ & kDouble) == 0 || is_near_a_double(number)))
+        continue;
+      shapes_.set(shape);
+    }
+    add(texts[row], decimal_comma);
+  }
 }
 
 void TypeGuess::merge(const TypeGuess& other) {

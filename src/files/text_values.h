@@ -2,14 +2,26 @@
 
 // Typed values in text, as people write them.
 
+#include <bitset>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include "base/calendar.h"
 #include "deltaic/schema.h"
+#include "files/simple_number.h"
 
 namespace deltaic {
+
+/// One column of the fields of some rows. Each has `kSlack` after it, or is a null without
+/// `data()`.
+struct ColumnTexts {
+  const std::string_view* first;
+  size_t count;
+  size_t stride;
+
+  std::string_view operator[](size_t row) const { return first[row * stride]; }
+};
 
 /// NA, NULL and the like, which are nulls except in a column of text.
 bool is_null_marker(std::string_view text);
@@ -33,6 +45,7 @@ class TypeGuess {
  public:
   /// `decimal_comma` allows numbers such as 1,5.
   void add(std::string_view text, bool decimal_comma);
+  void add_all(ColumnTexts texts, bool decimal_comma);
   void merge(const TypeGuess& other);
 
   /// Whether no further value can change the outcome.
@@ -84,6 +97,10 @@ class TypeGuess {
   unsigned seen_ = 0;
   int whole_digits_ = 0;
   int scale_ = 0;
+
+  /// The simple numbers that were added, by their digits on each side of the point, and whether the
+  /// first is zero.
+  std::bitset<2 * SimpleNumber::kMostDigits * SimpleNumber::kMostDigits> shapes_;
 };
 
 }  // namespace deltaic

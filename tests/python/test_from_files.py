@@ -1,7 +1,8 @@
 import csv
 import gzip
+import itertools
 import random
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from pathlib import Path
 
@@ -77,6 +78,71 @@ def test_other_encodings_are_named(encoding):
 )
 def test_inference_never_costs_a_value(cells, expected):
     assert read_csv("k,v\n" + "".join(f"k,{cell}\n" for cell in cells))["v"].to_pylist() == expected
+
+
+def survives_as_double(text):
+    """Whether the nearest double prints as the same digits again."""
+    digits = Decimal(text).normalize().as_tuple().digits
+    return Decimal(text) in (
+        Decimal(repr(float(text))),
+        Decimal(f"{float(text):.{len(digits) - 1}e}"),
+    )
+
+
+def test_numbers_of_every_length_keep_their_digits():
+    generator = random.Random(2)
+
+    def digits(count):
+        return "".join(generator.choices("0123456789", k=count))
+
+    # Each column has one shape, and only its last number may need more than a double.
+    columns = []
+    for whole, places in itertools.product(range(1, 21), range(21)):
+        for _ in range(8 if 16 <= whole + places <= 19 else 1):
+            first = generator.choice(["", "-"]) + generator.choice(
+                "123456789" + "0" * 9 * (whole == 1)
+            )
+            rest = [digits(whole - 1) + ("." + digits(places) if places else "") for _ in range(30)]
+            texts = [first + one for one in rest]
+            safe = next((text for text in texts if survives_as_double(text)), texts[0])
+            columns.append([safe, safe, texts[-1]])
+    lines = [[f"c{i}" for i in range(len(columns))], *zip(*columns, strict=True)]
+    table = read_csv("\n".join(map(",".join, lines)))
+    for texts, column in zip(columns, table.columns, strict=True):
+        if "." in texts[0]:
+            kind = float if all(map(survives_as_double, texts)) else Decimal
+        else:
+            kind = int if all(abs(int(text)) < 2**63 for text in texts) else Decimal
+        if kind is Decimal and sum(map(str.isdigit, texts[0])) > 38:
+            kind = str
+        assert [(type(v), v) for v in column.to_pylist()] == [(kind, kind(t)) for t in texts], texts
+
+
+@pytest.mark.parametrize("precision", ["seconds", "milliseconds", "microseconds"])
+def test_moments_agree_with_python(precision):
+    generator, span = random.Random(3), (datetime.max - datetime.min).total_seconds()
+    moments = (datetime.min + timedelta(seconds=span * generator.random()) for _ in range(20_000))
+    texts = [moment.isoformat(generator.choice(" T"), precision) for moment in moments]
+    table = read_csv("day,moment\n" + "".join(f"{text[:10]},{text}\n" for text in texts))
+    assert tuples(table) == [(date.fromisoformat(t[:10]), datetime.fromisoformat(t)) for t in texts]
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "1900-02-29",
+        "2023-04-31",
+        "2023-13-01",
+        "2023-01-00",
+        "2023-01-0:",
+        "2O23-01-01",
+        "2023-01-01 24:00:00",
+        "2023-01-01 10:00:00.12x",
+        "2023-01-01 10:00:00:123456",
+    ],
+)
+def test_a_moment_that_does_not_exist_is_text(cell):
+    assert read_csv(f"v\n2000-02-29\n{cell}\n")["v"].to_pylist() == ["2000-02-29", cell]
 
 
 def test_points_group_thousands_in_a_file_with_decimal_commas():
@@ -205,3 +271,25 @@ def test_random_csv_across_blocks_agrees_with_python(lake):
     with open("in.csv", "w", newline="") as file:
         csv.writer(file).writerows([("n", "a", "b"), *expected])
     assert tuples(lake.sql("SELECT * FROM csv.`in.csv`")) == expected
+
+
+@pytest.mark.parametrize(
+    "pieces", [['5" disk', "a", '""'], ['"', ",", "\n"], ["a" * 3000, "\n", '"']]
+)
+def test_quotes_are_found_wherever_a_block_ends(pieces):
+    generator = random.Random(4)
+
+    def spelt(value):
+        """Quotes within a field need none around it."""
+        is_plain = not value.startswith('"') and not {",", "\n"} & set(value)
+        return value if is_plain else '"' + value.replace('"', '""') + '"'
+
+    expected, lines, size = [], ["n,a,b"], 0
+    while size < 2_000_000:
+        cells = ["".join(generator.choices(pieces, k=generator.randrange(1, 5))) for _ in range(2)]
+        expected.append((len(expected), *cells))
+        lines.append(",".join([str(expected[-1][0]), *map(spelt, cells)]))
+        size += len(lines[-1])
+    Path("in.csv").write_text("\n".join(lines))
+    small_blocks = deltaic.connect(memory_limit="64MB", threads=16)
+    assert tuples(small_blocks.sql("SELECT * FROM csv.`in.csv`")) == expected
