@@ -100,6 +100,14 @@ class BlockPool final : public arrow::ProxyMemoryPool {
     trim();
   }
 
+  void ReleaseUnused() override {
+    {
+      const std::scoped_lock lock(mutex);
+      while (!idle_.empty()) release_oldest();
+    }
+    ProxyMemoryPool::ReleaseUnused();
+  }
+
   void count_thrifts(int change) {
     const std::scoped_lock lock(mutex);
     thrifts_ += change;
@@ -129,11 +137,13 @@ class BlockPool final : public arrow::ProxyMemoryPool {
   }
 
   void trim() {
-    while (idle_bytes_ > kSpareBytes + below_peak_bytes_ || idle_.size() > kMostIdleBlocks) {
-      fresh_.free(idle_.back().data, idle_.back().size);
-      idle_bytes_ -= idle_.back().size;
-      idle_.pop_back();
-    }
+    while (idle_bytes_ > kSpareBytes + below_peak_bytes_ || idle_.size() > kMostIdleBlocks) release_oldest();
+  }
+
+  void release_oldest() {
+    fresh_.free(idle_.back().data, idle_.back().size);
+    idle_bytes_ -= idle_.back().size;
+    idle_.pop_back();
   }
 
   FreshMemory fresh_;

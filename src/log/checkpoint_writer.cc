@@ -10,6 +10,7 @@
 #include "protocol/action_arrow.h"
 #include "protocol/features.h"
 #include "protocol/properties.h"
+#include <arrow/memory_pool.h>
 
 namespace deltaic {
 namespace {
@@ -109,9 +110,7 @@ class CheckpointEncoder {
   size_t files_ = 0;              ///< In both.
 };
 
-}  // namespace
-
-Checksum write_checkpoint(const Snapshot& snapshot) {
+Checksum encode_and_store(const Snapshot& snapshot) {
   const TableDefinition& table = snapshot.definition();
   require_understood(table.protocol);
   Store& store = *snapshot.store();
@@ -162,6 +161,15 @@ Checksum write_checkpoint(const Snapshot& snapshot) {
   out.key("sizeInBytes").integer(bytes + encoder->writer().bytes_written());
   out.key("numOfAddFiles").integer(sums.file_count).end_object();
   store.put(kLastCheckpointPath, std::array{arrow::Buffer::FromString(hint)});
+  return sums;
+}
+
+}  // namespace
+
+Checksum write_checkpoint(const Snapshot& snapshot) {
+  const Checksum sums = encode_and_store(snapshot);
+  // A process that keeps committing would otherwise stay as large as its last checkpoint made it.
+  if (std::cmp_greater(sums.file_count, kFilesPerBatch)) memory_pool()->ReleaseUnused();
   return sums;
 }
 
