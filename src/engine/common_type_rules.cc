@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <functional>
 #include <optional>
 #include <string>
@@ -13,6 +14,7 @@
 #include "engine/duckdb_sql.h"
 #include "engine/lowering.h"
 #include "engine/rules.h"
+#include "engine/tokens.h"
 #include "protocol/schema.h"
 
 namespace deltaic {
@@ -88,13 +90,31 @@ Translated comparison(const RuleInput& input) {
 }
 
 Translated in_subquery(const RuleInput& input) {
-  constexpr std::string_view kValue = "deltaic_value";
-  std::vector operands(input.operands.begin(), input.operands.end());
-  std::string rows = std::exchange(operands[1].sql, kValue);
-  const std::vector<std::string> sides = comparable_sql({input.call, input.dialect, operands});
-  if (sides[1] != kValue)
-    rows = format("(SELECT {} FROM {} AS deltaic_row({}))", sides[1], rows, kValue);
-  return typed(format("(({}) IN {})", sides[0], rows), {TypeId::Boolean});
+  const Operand& query = input.operands.back();
+  const size_t width = input.operands.size() - 1;
+  if (width > 1 && query.type.children.size() != width)
+    fail_at(input.call.line, input.call.position,
+            format("IN compares {} values with a query of {} columns", width,
+                   query.type.children.size()));
+  std::vector<std::string> values;
+  std::vector<std::string> names;
+  std::vector<std::string> columns;
+  for (size_t i = 0; i < width; ++i) {
+    Operand column = query;
+    column.sql = names.emplace_back(format("deltaic_value{}", i));
+    if (width > 1) {
+      column.type = query.type.children[i].type;
+      column.duckdb_type = column.type.id == TypeId::Variant ? "" : type_sql(column.type);
+    }
+    const auto sides =
+        comparable_sql({input.call, input.dialect, std::array{input.operands[i], column}});
+    values.push_back(sides[0]);
+    columns.push_back(sides[1]);
+  }
+  const std::string rows = columns == names ? query.sql
+                                            : format("(SELECT {} FROM {} AS deltaic_row({}))",
+                                                     join(columns), query.sql, join(names));
+  return typed(format("(({}) IN {})", join(values), rows), {TypeId::Boolean});
 }
 
 Translated null_if(const RuleInput& input) {

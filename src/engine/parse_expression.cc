@@ -183,6 +183,8 @@ std::optional<Expr> Parser::negatable_test(Expr& operand, size_t operand_bytes) 
     if (at_query(1)) {
       test.kind = Expr::Kind::Subquery;
       test.query = query_in_parentheses();
+      if (test.args[0].name == "struct" && !test.args[0].args.empty())
+        test.args = std::vector(std::move(test.args[0].args));
     } else {
       std::ranges::move(expressions_in_parentheses(), std::back_inserter(test.args));
     }

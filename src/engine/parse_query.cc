@@ -102,41 +102,13 @@ Query Parser::values() {
   return {.kind = Query::Kind::Values, .rows = list_of(row)};
 }
 
-/// Spark's `*` starts with the keys of USING, and DuckDB's leaves them in place.
-void Parser::put_keys_first(Query& select) {
-  std::vector<std::string> keys;
-  size_t key_bytes = 0;
-  for (const Relation* join = select.from ? &*select.from : nullptr;
-       join != nullptr && join->kind == Relation::Kind::Join && !join->columns.empty();
-       join = join->sides.data()) {
-    for (const std::string& key : join->columns) {
-      keys.push_back(key);
-      key_bytes += key.size() + 1;
-    }
-  }
-  if (keys.empty()) return;
-  for (SelectItem& item : std::exchange(select.items, {})) {
-    if (item.expr.kind == Expr::Kind::Star && item.expr.names.empty()) {
-      repeat(key_bytes, 2);
-      std::set<std::string> left_out;
-      for (const Expr& column : item.expr.args) left_out.insert(fold_case(join(column.names, ".")));
-      for (const std::string& key : keys) {
-        if (!left_out.insert(fold_case(key)).second) continue;
-        select.items.push_back({Expr::column(key)});
-        item.expr.args.push_back(Expr::column(key));
-      }
-    }
-    select.items.push_back(std::move(item));
-  }
-}
-
 Query Parser::select() {
   tokens_.expect("SELECT");
   Query result;
   result.distinct = !tokens_.accept("ALL") && tokens_.accept("DISTINCT");
   result.items = list_of([&] { return select_item(); });
   if (tokens_.accept("FROM")) result.from = from_clause();
-  if (dialect_ == Dialect::Spark) put_keys_first(result);
+
   if (tokens_.accept("WHERE")) result.where = expression();
   if (tokens_.accept("GROUP BY")) group_by(result);
   if (tokens_.accept("HAVING")) result.having = expression();

@@ -121,7 +121,7 @@ class Parser {
   Query query_term();
   Query values();
   Query select();
-  void put_keys_first(Query& select);
+
   SelectItem select_item();
   void group_by(Query& query);
   Relation from_clause();

@@ -73,11 +73,12 @@ std::string Translator::print(const Expr& expr) {
     case Expr::Kind::Column:
       return dotted(expr.names);
     case Expr::Kind::Star:
+      if (const auto list = joined_stars_.find(&expr); list != joined_stars_.end())
+        return list->second;
       return (expr.names.empty() ? "*" : dotted(expr.names) + ".*") +
              (expr.args.empty() ? "" : format(" EXCLUDE ({})", join(print_each(expr.args))));
     case Expr::Kind::Subquery:
-      if (expr.name == "in" && expr.args[0].name == "struct")
-        return format("(({}) IN ({}))", join(print_each(expr.args[0].args)), print(*expr.query));
+
       if (expr.name == "in") return print_typed(expr, rule_for(expr));
       return format("({}({}))", expr.name == "exists" ? "EXISTS " : "", print(*expr.query));
     case Expr::Kind::Lambda:
@@ -112,8 +113,12 @@ std::vector<std::string> Translator::print_arguments(const Expr& call) {
     printed.push_back(compares && arg.kind == Expr::Kind::Literal ? literal_sql(arg.literal)
                                                                   : print(arg));
   }
-  if (call.query) printed.push_back(format("({})", print(*call.query)));
-
+  // The probe learns the types of several columns from a struct of them.
+  if (call.query)
+    printed.push_back(format(fmt::runtime(probing_ && call.args.size() > 1
+                                              ? "(SELECT deltaic_row FROM ({}) AS deltaic_row)"
+                                              : "({})"),
+                             print(*call.query)));
   return printed;
 }
 

@@ -5,6 +5,7 @@
 #include "engine/char_comparisons.h"
 #include "engine/coded_groups.h"
 #include "engine/duckdb_sql.h"
+#include "engine/joined_stars.h"
 #include "engine/padded_source.h"
 #include "engine/tokens.h"
 #include "engine/translator.h"
@@ -27,19 +28,18 @@ std::optional<std::string> ordinal(const Expr& expr) {
 
 std::string Translator::first_pass() {
   std::string sql = print(root_);
-  find_padded_comparisons();
-  if (padded_.empty() || !uses_codes_) return sql;
-  // Grouping by codes prints a copy of the query, whose comparisons are not the ones found.
-  may_use_codes_ = uses_codes_ = false;
-  return print(root_);
-}
-
-void Translator::find_padded_comparisons() {
-  if (std::ranges::none_of(state_.sources, has_chars, &Source::schema)) return;
-  padded_ = padded_comparisons(root_, [&](const TableName& table) -> Resolved {
+  const TableResolver seen = [&](const TableName& table) -> Resolved {
     if (const auto number = source_number(table)) return {state_.sources[*number]};
     return {.view = state_.views[&table]};
-  });
+  };
+  if (std::ranges::any_of(state_.sources, has_chars, &Source::schema))
+    padded_ = padded_comparisons(root_, seen);
+  if (merges_keys_ && dialect_ == Dialect::Spark) joined_stars_ = joined_stars(root_, seen);
+  if (joined_stars_.empty() && (padded_.empty() || !uses_codes_)) return sql;
+  // Grouping by codes prints a copy of the query, whose expressions are not the ones found.
+  may_use_codes_ = uses_codes_ = false;
+  printed_bytes_ = 0;
+  return print(root_);
 }
 
 std::string Translator::second_pass() {
@@ -162,6 +162,7 @@ std::string Translator::print_join(const Relation& join) {
   const std::string keywords = join.join == "CROSS JOIN" && conditional ? "JOIN" : join.join;
   std::string sql = format("{} {} {}{}{}", print(join.sides[0]), keywords, nested ? "(" : "",
                            print(right), nested ? ")" : "");
+  merges_keys_ |= !join.columns.empty() || keywords.starts_with("NATURAL");
   if (join.expr) return sql + " ON " + print(*join.expr);
   if (conditional) return sql + " USING " + name_list(join.columns);
   return keywords == "," || keywords == "CROSS JOIN" || keywords.starts_with("NATURAL")

@@ -55,7 +55,6 @@ class Translator {
   /// Nothing for a view.
   std::optional<size_t> source_number(const TableName& table);
   const Query& optimized(const Query& query);
-  void find_padded_comparisons();
 
   std::string print_values(const Query& query);
   std::string print_set_operation(const Query& query);
@@ -89,6 +88,7 @@ class Translator {
   bool may_use_codes_;
   bool uses_codes_ = false;
   bool has_set_operation_ = false;
+  bool merges_keys_ = false;
   int open_views_ = 0;
   size_t printed_bytes_ = 0;  ///< Of calls, in this pass.
   bool probing_ = true;
@@ -96,6 +96,7 @@ class Translator {
   std::vector<const Query::Named*> visible_ctes_;
   std::map<const Query*, size_t> cte_uses_;
   std::set<const Expr*> padded_;  ///< The comparisons of CHAR columns.
+  std::map<const Expr*, std::string> joined_stars_;
 
   std::map<const Query*, std::optional<Query>> rewritten_;
   std::vector<Probe> probes_;

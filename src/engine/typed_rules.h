@@ -36,8 +36,8 @@ struct RuleInput {
 
 using Rule = Translated (*)(const RuleInput&);
 
-/// Null if the expression's meaning does not depend on types. The query of IN is its second
-/// operand.
+/// Null if the expression's meaning does not depend on types. The query of IN is its last
+/// operand, with the type of a struct if it has several columns.
 Rule rule_for(const Expr& expr);
 
 bool is_aggregate(Rule rule);

@@ -122,3 +122,6 @@ variant_get(parse_json('"12"'), '$', 'int') ;; variant_get(parse_json('"x"'), '$
 variant_get(parse_json('2'), '$', 'boolean') ;; variant_get(parse_json('"2024-02-29"'), '$', 'date') ;; variant_get(parse_json('1.255'), '$', 'decimal(5,2)') ;; variant_get(parse_json('1.50'), '$', 'string')
 variant_get(parse_json('{"a": null}'), '$.a', 'string') ;; variant_get(parse_json('[1]'), '$.a[3]', 'int') ;; variant_get(parse_json('1'), 'a', 'int') ;; try_variant_get(parse_json('[1]'), '$', 'int')
 is_variant_null(variant_get(parse_json('{"a": null}'), '$.a')) ;; is_variant_null(try_parse_json(s)) ;; CAST(parse_json('"x"') AS STRING) ;; CAST(parse_json('-2.5e0') AS INT)
+SELECT * FROM (SELECT i, b, id FROM t) NATURAL JOIN (SELECT id, l, b FROM t) ORDER BY id ;; SELECT * FROM (SELECT i, id FROM t) x FULL JOIN (SELECT l, id + 1 AS id FROM t) y USING (id) JOIN (SELECT id, s FROM t) z ON z.id = y.id ORDER BY 1
+SELECT * FROM (SELECT s FROM t WHERE id = 1), (SELECT i, id FROM t) x LEFT SEMI JOIN (SELECT id FROM t) y USING (id) ORDER BY id
+SELECT id FROM t WHERE (id, 16777217) IN (SELECT id, 16777216F FROM t) ;; SELECT id FROM t WHERE (i, s) IN (SELECT '07', s FROM t) ;; SELECT id FROM t WHERE (id, i) NOT IN (SELECT id, l FROM t) ORDER BY id

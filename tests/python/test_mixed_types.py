@@ -63,6 +63,8 @@ from support import tuples
         ("SELECT n = f AS v FROM VALUES (16777217, 16777216F) t(n, f)", "bool", [False]),
         ("SELECT nullif(16777217, 16777216F) AS v", "int32", [16777217]),
         ("SELECT 16777217 IN (SELECT 16777216F) AS v", "bool", [False]),
+        ("SELECT (1, 16777217) IN (SELECT 1, 16777216F) AS v", "bool", [False]),
+        ("SELECT (7, 'a') IN (SELECT '07' AS n, 'a' AS n) AS v", "bool", [True]),
         ("SELECT (a, b) = (b, a) AS v FROM VALUES (1, 2), (3, 3) t(a, b)", "bool", [False, True]),
         ("SELECT CAST(struct(1 AS a, 2 AS b) AS STRUCT<b: INT, a: INT>).b AS v", "int32", [1]),
         ("SELECT CAST(map(1, array(1.9)) AS MAP<BIGINT, ARRAY<INT>>)[1][0] AS v", "int32", [1]),
@@ -89,6 +91,9 @@ def test_common_types(sql, kind, values):
         ),
         ("SELECT CAST(array('1.5') AS ARRAY<INT>)", "not a whole number"),
         ("SELECT s = n FROM VALUES ('1.5', 2) t(s, n)", "not a whole number"),
+        ("SELECT (1, 2) IN (SELECT 1, '1.5')", "not a whole number"),
+        ("SELECT (1, 2) IN (SELECT 1, 2, 3)", "2 values with a query of 3 columns"),
+        ("SELECT * EXCEPT (x) FROM (SELECT 1 k) NATURAL JOIN (SELECT 1 k)", "names no column"),
     ],
 )
 def test_what_does_not_mix(sql, message):
@@ -115,6 +120,23 @@ def test_a_star_starts_with_the_keys_of_using():
         row = {name: {"x": 1, "k": 2, "j": 3, "y": 4}[name] for name in names}
         (found,) = deltaic.sql(sql).to_pyarrow_table().to_pylist()
         assert list(found.items()) == list(row.items())
+
+
+@pytest.mark.parametrize(
+    ("joins", "names", "row"),
+    [
+        ("a NATURAL JOIN b", "kxj", (2, 1, 3)),
+        ("a JOIN b USING (k) JOIN (SELECT 9 AS k) ON true", "kxjk", (2, 1, 3, 9)),
+        ("(SELECT 7 AS y, 8 AS y), a JOIN b USING (k)", "yykxj", (7, 8, 2, 1, 3)),
+        ("a SEMI JOIN b USING (k) CROSS JOIN b", "kxjk", (2, 1, 3, 2)),
+        ("(SELECT * FROM a LIMIT 0) FULL JOIN b USING (k), a", "kxjxk", (2, None, 3, 1, 2)),
+        ("(SELECT * FROM a LIMIT 0) NATURAL RIGHT JOIN b, a", "kxjxk", (2, None, 3, 1, 2)),
+    ],
+)
+def test_each_join_of_a_star_starts_with_its_keys(joins, names, row):
+    tables = "a AS (SELECT 1 AS x, 2 AS k), b AS (SELECT 3 AS j, 2 AS k)"
+    found = deltaic.sql(f"WITH {tables} SELECT * FROM {joins}").to_pyarrow_table()
+    assert ("".join(found.column_names), tuples(found)) == (names, [row])
 
 
 @pytest.fixture
