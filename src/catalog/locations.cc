@@ -10,24 +10,6 @@
 #include "storage/options.h"
 
 namespace deltaic {
-namespace {
-
-/// Opens again by the URL, whose query may hold the options that reach the catalog.
-class StoreAtUrl final : public ForwardingStore {
- public:
-  StoreAtUrl(std::shared_ptr<Store> store, std::string_view url)
-      : ForwardingStore(std::move(store)), url_(url) {}
-
-  [[nodiscard]] std::string address() const override { return url_; }
-  [[nodiscard]] std::optional<std::map<std::string, std::string>> catalog_demands() const override {
-    return inner().catalog_demands();
-  }
-
- private:
-  std::string url_;
-};
-
-}  // namespace
 
 std::shared_ptr<Store> open_location(std::string_view location, const Settings& settings) {
   if (is_shared_location(location)) return open_shared_store(location, settings);
@@ -41,7 +23,9 @@ std::shared_ptr<Store> open_location(std::string_view location, const Settings& 
   const auto parts = split(name, '.');
   if (parts.size() != 3)
     fail(ErrorCode::InvalidArgument, "{} is not of the form uc://catalog.schema.table", location);
-  return std::make_shared<StoreAtUrl>(Unity(*client).open({parts.begin(), parts.end()}), location);
+  // The URL's query may hold the options that reach the catalog.
+  return std::make_shared<AddressedStore>(Unity(*client).open({parts.begin(), parts.end()}),
+                                          std::string(location));
 }
 
 }  // namespace deltaic

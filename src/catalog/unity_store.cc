@@ -36,23 +36,15 @@ std::optional<LogFile> log_file_at(std::string_view path) {
   return parse_log_name(path.substr(std::min(kLogFolder.size() + 1, path.size())));
 }
 
-/// Opens again by its name, which brings new credentials.
-class NamedStore : public ForwardingStore {
- public:
-  NamedStore(std::shared_ptr<Store> files, FullName name)
-      : ForwardingStore(std::move(files)), name_(std::move(name)) {}
+/// A table opens again by its name, which brings new credentials.
+std::string address_of(const FullName& name) { return "uc://" + join(name, "."); }
 
-  [[nodiscard]] std::string address() const override { return "uc://" + join(name_, "."); }
-
- protected:
-  const FullName name_;
-};
-
-class ManagedStore final : public NamedStore {
+class ManagedStore final : public AddressedStore {
  public:
   ManagedStore(UnityClient client, const FullName& name, std::shared_ptr<Store> files,
                std::string id, std::string location, Properties demands)
-      : NamedStore(std::move(files), name),
+      : AddressedStore(std::move(files), address_of(name)),
+        name_(name),
         client_(std::move(client)),
         id_(std::move(id)),
         location_(std::move(location)),
@@ -234,6 +226,7 @@ class ManagedStore final : public NamedStore {
     // The commits stand, and the next writer publishes them.
   }
 
+  FullName name_;
   UnityClient client_;
   std::string id_;
   std::string location_;
@@ -253,7 +246,7 @@ std::shared_ptr<Store> open_unity_store(const UnityClient& client, const FullNam
   const std::string location = metadata["location"].text();
   auto files = client.open(location, UnityClient::path_of(name) + "/credentials");
   if (!properties["delta.feature.catalogManaged"])
-    return std::make_shared<NamedStore>(std::move(files), name);
+    return std::make_shared<AddressedStore>(std::move(files), address_of(name));
   Properties demands;
   for (const char* key : kKeptProperties) {
     if (properties[key]) demands[key] = properties[key].text();

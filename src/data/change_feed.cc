@@ -78,9 +78,8 @@ class ChangeFeed final : public Source {
   [[nodiscard]] ScanTasks scan(const ScanRequest& request) const override {
     std::array<std::shared_ptr<const ScanContext>, 2> contexts;
     for (size_t i = 0; i < contexts.size(); ++i) {
-      contexts[i] = std::make_shared<ScanContext>(
-          ScanContext{commits_->end()->store(), tables_[i], request,
-                      to_arrow(select_fields(schema(), request.columns), request.layout), true});
+      contexts[i] =
+          std::make_shared<ScanContext>(commits_->end()->store(), tables_[i], request, true);
     }
     return {[contexts, commits = commits_, done = size_t{0},
              pieces = std::deque<Piece>()]() mutable -> BatchIterator {

@@ -26,16 +26,15 @@ constexpr int64_t kLeastColumnBytes = 16 << 10;
 constexpr size_t kFewestColumnsToLeaveOut = 24;
 
 /// Nothing, which stands for all, unless many are not needed.
-ColumnChoice needed_columns(const ScanContext& context) {
-  const ScanRequest& request = context.request;
-  const Schema& schema = context.table->schema;
+ColumnChoice columns_needed_by(const ScanRequest& request, const TableDefinition& table) {
+  const Schema& schema = table.schema;
   if (request.columns.size() + kFewestColumnsToLeaveOut > schema.size()) return {};
   std::vector<size_t> columns = request.columns;
   for (const auto& [column, keys] : request.keys) columns.push_back(column);
   for (const Predicate* predicate : {&request.filter, &request.hint}) {
     for (const ColumnPath& path : predicate->columns()) columns.push_back(path[0]);
   }
-  return choice_of(select_fields(schema, columns), context.table->mapping);
+  return choice_of(select_fields(schema, columns), table.mapping);
 }
 
 struct PlannedGroup {
@@ -51,7 +50,7 @@ class FileScan {
         table_(*context_->table),
         request_(context_->request),
         task_(std::move(task)),
-        data_(*context_->store, table_, task_.file, task_.file_number, needed_columns(*context_)),
+        data_(*context_->store, table_, task_.file, task_.file_number, context_->needed_columns),
         file_(data_.parquet),
         columns_(table_.schema.size()),
         wholes_(columns_.size()),
@@ -226,6 +225,16 @@ class FileScan {
 };
 
 }  // namespace
+
+ScanContext::ScanContext(std::shared_ptr<Store> table_store,
+                         std::shared_ptr<const TableDefinition> definition,
+                         ScanRequest scan_request, bool truncates)
+    : store(std::move(table_store)),
+      table(std::move(definition)),
+      request(std::move(scan_request)),
+      output(to_arrow(select_fields(table->schema, request.columns), request.layout)),
+      needed_columns(columns_needed_by(request, *table)),
+      truncate_timestamps(truncates) {}
 
 std::unique_ptr<DeletedRows> load_deleted_rows(const Store& store, const DeletionVector& vector) {
   const auto location = locate(vector);

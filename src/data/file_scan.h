@@ -1,6 +1,7 @@
 #pragma once
 
 #include "data/source.h"
+#include "format/narrow_footer.h"
 #include "protocol/definition.h"
 #include "protocol/deletion_vector.h"
 #include "storage/store.h"
@@ -9,11 +10,15 @@ namespace deltaic {
 
 /// What the tasks of one scan share.
 struct ScanContext {
+  ScanContext(std::shared_ptr<Store> table_store, std::shared_ptr<const TableDefinition> definition,
+              ScanRequest scan_request, bool truncates);
+
   std::shared_ptr<Store> store;
   std::shared_ptr<const TableDefinition> table;
   ScanRequest request;
   std::shared_ptr<arrow::Schema> output;
-  bool truncate_timestamps = false;
+  ColumnChoice needed_columns;
+  bool truncate_timestamps;
 };
 
 /// One of `part_count` runs of a file's row groups, of roughly equal size.

@@ -9,13 +9,13 @@
 #include <deque>
 #include <filesystem>
 #include <memory>
-#include <numeric>
 #include <span>
 #include <utility>
 #include <vector>
 
 #include "base/thread_pool.h"
 #include "data/convert.h"
+#include "data/counting_sort.h"
 #include "data/spill.h"
 
 namespace deltaic {
@@ -48,14 +48,10 @@ struct Digit {
 /// Orders `rows` stably by a digit of their keys, and returns where each of its values ends.
 std::vector<uint32_t> sort_by(Digit digit, std::span<const int64_t> keys,
                               std::vector<uint32_t>& rows) {
-  std::vector<uint32_t> ends(size_t{1} << digit.bits);
-  for (const int64_t key : keys) ++ends[digit(key)];
-  std::exclusive_scan(ends.begin(), ends.end(), ends.begin(), 0U);
   std::vector<uint32_t> sorted(keys.size());
-  for (uint32_t i = 0; i < keys.size(); ++i) {
-    const uint32_t row = rows.empty() ? i : rows[i];
-    sorted[ends[digit(keys[row])]++] = row;
-  }
+  auto ends = counting_sort(
+      keys.size(), [&](uint32_t i) { return rows.empty() ? i : rows[i]; }, size_t{1} << digit.bits,
+      [=](uint32_t row) { return digit(keys[row]); }, sorted.data());
   rows = std::move(sorted);
   return ends;
 }

@@ -5,10 +5,11 @@
 #include <arrow/datum.h>
 #include <arrow/record_batch.h>
 
-#include <numeric>
+#include <functional>
 
 #include "base/fail.h"
 #include "base/text.h"
+#include "data/counting_sort.h"
 #include "protocol/arrow_types.h"
 
 namespace deltaic {
@@ -57,13 +58,11 @@ std::vector<Partitioner::Group> Partitioner::split(const Batch& batch) {
   }
   if (!codes || codes->count == 1) return {{partition_of(*batch, 0), {batch, {0, length}}}};
 
-  const std::span<const int32_t> code_of(codes->rows->raw_values(), length);
-  std::vector<uint32_t> ends(codes->count);
-  for (const int32_t code : code_of) ++ends[code];
-  std::exclusive_scan(ends.begin(), ends.end(), ends.begin(), 0U);
+  const int32_t* const code_of = codes->rows->raw_values();
   const auto sorted = std::make_shared<SortedBatch>(SortedBatch{batch});
   uint32_t* rows = sorted->rows.resize(length);
-  for (uint32_t row = 0; row < length; ++row) rows[ends[code_of[row]]++] = row;
+  const std::vector<uint32_t> ends = counting_sort(
+      length, std::identity(), codes->count, [=](uint32_t row) { return code_of[row]; }, rows);
 
   const Batch owner(sorted, batch.get());
   std::vector<Group> groups;

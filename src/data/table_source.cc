@@ -123,9 +123,7 @@ ScanTasks TableSource::scan(const ScanRequest& request) const {
   hinted.hint = Predicate::all_of({request.hint, hint_});
 
   if (store_->is_remote()) plan->bytes_ahead = std::min(kMostBytesAhead, 4 * request.batch_bytes);
-  plan->context = std::make_shared<const ScanContext>(ScanContext{
-      store_, table_, hinted, to_arrow(select_fields(schema(), request.columns), request.layout),
-      truncate_timestamps_});
+  plan->context = std::make_shared<const ScanContext>(store_, table_, hinted, truncate_timestamps_);
   const auto next = [plan]() -> BatchIterator {
     BatchIterator task = plan->take();
     if (!task) return {};

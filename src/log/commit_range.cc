@@ -78,10 +78,7 @@ void CommitRange::require_feed_at(int64_t version, const TableDefinition& table)
 }
 
 void CommitRange::require_same_layout(int64_t version, const TableDefinition& table) const {
-  const auto partitions = [](const TableDefinition& one) {
-    return field_names(select_fields(one.physical, one.partition_columns));
-  };
-  if (partitions(table) == partitions(end_->definition())) return;
+  if (table.physical_partition_names() == end_->definition().physical_partition_names()) return;
   fail(ErrorCode::SchemaMismatch,
        "The partition columns changed at or after version {}. Read the changes before and after "
        "that apart",

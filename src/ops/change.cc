@@ -150,7 +150,7 @@ ChangeResult change_rows(const SnapshotPtr& base, ChangeRequest request,
   const int64_t start = now_millis();
   Transaction transaction(base->store(), base, base->settings(), options.commit);
   if (transaction.is_replay()) return {.version = base->version()};
-  if (request.target_alias.empty()) request.target_alias = "deltaic target";
+  if (request.target_alias.empty()) request.target_alias = kTargetName;
   if (request.source_alias.empty()) request.source_alias = "deltaic source";
   const TableDefinition& table = base->definition();
   if (request.source && options.schema_mode == SchemaMode::Merge) {

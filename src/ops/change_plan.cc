@@ -20,7 +20,6 @@ namespace {
 using When = MergeClause::When;
 using Action = MergeClause::Action;
 
-constexpr auto kTargetName = "deltaic target";
 constexpr auto kSourceName = "deltaic source";
 constexpr auto kClauseColumn = "deltaic clause";
 

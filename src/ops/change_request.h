@@ -12,6 +12,9 @@
 
 namespace deltaic {
 
+/// What the target goes by where the user names it nothing. No table can be called so.
+constexpr auto kTargetName = "deltaic target";
+
 struct Assignment {
   std::vector<std::string> target;
   Expr value;

@@ -60,7 +60,7 @@ void point_at_source(const Store& source, AddFile& file) {
   if (const auto missing = missing_part(source, file))
     fail(ErrorCode::Corrupt, "Cannot clone, because {} is gone", source.locate(*missing));
   file.path = absolute_uri(source.locate(decode_path(file.path)));
-  if (const auto place = file.deletion_vector ? locate(*file.deletion_vector) : std::nullopt) {
+  if (const auto place = locate(file.deletion_vector)) {
     file.deletion_vector->storage_type = "p";
     file.deletion_vector->path_or_inline = absolute_uri(source.locate(place->path));
   }
@@ -89,7 +89,7 @@ void copy_from_source(const Store& source, FileSet& files, AddFile& file) {
          source.locate(decode_path(file.path)));
   file.path = encode_path(path);
   file.modification_time = info.modified_millis;
-  if (!file.deletion_vector || !locate(*file.deletion_vector)) return;
+  if (!locate(file.deletion_vector)) return;
   std::string content;
   file.deletion_vector =
       load_deleted_rows(source, *file.deletion_vector)->store(new_vector_file(), content);

@@ -25,8 +25,7 @@ void collect(const Store& source, const Settings& settings, std::set<std::string
     if (!clone) continue;
     const auto use = [&](const auto& file) {
       used.insert(store->locate(decode_path(file.path)));
-      if (const auto place = file.deletion_vector ? locate(*file.deletion_vector) : std::nullopt)
-        used.insert(store->locate(place->path));
+      if (const auto place = locate(file.deletion_vector)) used.insert(store->locate(place->path));
     };
     const int64_t cutoff = now_millis() - property_number(clone->definition().properties(),
                                                           property::kDeletedFileRetention)

@@ -162,8 +162,7 @@ class FeatureDrop {
   void bury_vector_files(Transaction& transaction) const {
     std::set<std::string> paths;
     base_->for_each_tombstone([&](RemoveFile&& file) {
-      if (const auto place = file.deletion_vector ? locate(*file.deletion_vector) : std::nullopt)
-        paths.insert(place->path);
+      if (const auto place = locate(file.deletion_vector)) paths.insert(place->path);
     });
     for (const std::string& path : paths) transaction.remove({.path = encode_path(path)}, false);
   }

@@ -139,7 +139,7 @@ std::vector<std::string> repair(const SnapshotPtr& base, bool dry_run,
 
 std::optional<std::string> missing_part(const Store& store, const AddFile& file) {
   if (std::string path = decode_path(file.path); !store.stat(path)) return path;
-  const auto vector = file.deletion_vector ? locate(*file.deletion_vector) : std::nullopt;
+  const auto vector = locate(file.deletion_vector);
   if (vector && !store.stat(vector->path)) return vector->path;
   return std::nullopt;
 }

@@ -83,7 +83,7 @@ class Ledger {
       }
     };
     insert(decode_path(uri));
-    if (const auto location = vector ? locate(*vector) : std::nullopt) insert(location->path);
+    if (const auto location = locate(vector)) insert(location->path);
   }
 
   [[nodiscard]] std::string relative(std::string path) const {

@@ -133,7 +133,7 @@ WriteResult write_rows(const std::shared_ptr<Store>& store, const SnapshotPtr& b
                 .condition = condition,
                 .condition_text = options.replace_where.value_or(""),
                 .clauses = {{.action = MergeClause::Action::Delete}},
-                .target_alias = "deltaic target"};
+                .target_alias = kTargetName};
     if (!base) transaction.read_everything();
     if (base) replaced = replace_rows(base, transaction, deletion, files, options);
   } else if (options.dynamic_partition_overwrite) {

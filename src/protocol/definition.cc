@@ -67,6 +67,10 @@ std::vector<size_t> TableDefinition::data_columns() const {
   return columns;
 }
 
+std::vector<std::string> TableDefinition::physical_partition_names() const {
+  return field_names(select_fields(physical, partition_columns));
+}
+
 std::optional<Value> TableDefinition::partition_value(const AddFile& file, size_t column) const {
   const Field& field = physical[column];
   for (const auto& [name, text] : file.partition_values) {

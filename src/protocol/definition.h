@@ -21,6 +21,9 @@ struct TableDefinition {
   /// The columns that are no partition columns.
   [[nodiscard]] std::vector<size_t> data_columns() const;
 
+  /// What the log calls the partition columns. A rename leaves these as they are.
+  [[nodiscard]] std::vector<std::string> physical_partition_names() const;
+
   /// A file's value of a partition column. Nothing stands for null.
   [[nodiscard]] std::optional<Value> partition_value(const AddFile& file, size_t column) const;
 

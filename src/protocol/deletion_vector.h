@@ -16,8 +16,11 @@ struct VectorLocation {
   int64_t length;
 };
 
-/// Nothing for an inline vector.
+/// Nothing for an inline vector, or none.
 std::optional<VectorLocation> locate(const DeletionVector& vector);
+inline std::optional<VectorLocation> locate(const std::optional<DeletionVector>& vector) {
+  return vector ? locate(*vector) : std::nullopt;
+}
 
 /// The id of a new file of vectors.
 std::string new_vector_file();

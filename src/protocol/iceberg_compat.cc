@@ -97,11 +97,9 @@ void require_iceberg_compatible(const TableDefinition& table) {
 void require_iceberg_change(const TableDefinition& before, const TableDefinition& after) {
   const int version = iceberg_compat_version(after.properties());
   if (version == 0 || before.partition_columns.empty()) return;
-  const auto names = [](const TableDefinition& table) {
-    return field_names(select_fields(table.physical, table.partition_columns));
-  };
+
   if (before.metadata.partition_columns != after.metadata.partition_columns &&
-      names(before) != names(after))
+      before.physical_partition_names() != after.physical_partition_names())
     refuse(version, "cannot change its partition columns");
   if (version == 1 && before.stored_columns().size() < before.schema.size())
     refuse(version, "needs the partition columns in all its files. Create the table with it");

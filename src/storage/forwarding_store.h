@@ -27,6 +27,9 @@ class ForwardingStore : public Store {
   }
   [[nodiscard]] bool is_remote() const override { return inner_->is_remote(); }
   [[nodiscard]] bool can_list() const override { return inner_->can_list(); }
+  [[nodiscard]] std::optional<std::map<std::string, std::string>> catalog_demands() const override {
+    return inner_->catalog_demands();
+  }
   [[nodiscard]] std::vector<FolderEntry> list(std::string_view folder,
                                               std::string_view from) const override {
     return inner_->list(folder, from);
@@ -61,6 +64,18 @@ class ForwardingStore : public Store {
 
  private:
   std::shared_ptr<Store> inner_;
+};
+
+/// Opens again by another address than the store's own.
+class AddressedStore : public ForwardingStore {
+ public:
+  AddressedStore(std::shared_ptr<Store> inner, std::string address)
+      : ForwardingStore(std::move(inner)), address_(std::move(address)) {}
+
+  [[nodiscard]] std::string address() const override { return address_; }
+
+ private:
+  std::string address_;
 };
 
 }  // namespace deltaic
