@@ -9,8 +9,5 @@ target_link_libraries(deltaic_tests PRIVATE deltaic deltaic_internal doctest::do
 add_executable(deltaic_example EXCLUDE_FROM_ALL ../examples/cpp/orders.cc)
 target_link_libraries(deltaic_example PRIVATE deltaic)
 
-foreach(folder IN ITEMS simulation fuzz)
-  if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt")
-    add_subdirectory(${folder})
-  endif()
-endforeach()
+add_subdirectory(simulation)
+add_subdirectory(fuzz)

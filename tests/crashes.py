@@ -9,7 +9,7 @@ import time
 
 import deltalake
 
-from support import cli, tuples
+from support import ANY_RETENTION, cli, option_flags, tuples
 
 KEYS = 3000
 
@@ -46,7 +46,7 @@ def random_statement(chance, table, rows):
 
 def run_until_killed(statements, flags, seconds):
     """The kill comes so long after the first statement. Returns how many were reported done."""
-    script = ["SET spark.databricks.delta.retentionDurationCheck.enabled = false"]
+    script = [ANY_RETENTION]
     script += [f"{statement}; SELECT 'done'" for statement in statements]
     command = ["deltaic", "sql", "--format", "jsonl", *flags, "; ".join(script)]
     scratch = os.environ | {"TMPDIR": os.getcwd()}
@@ -62,7 +62,7 @@ def run_until_killed(statements, flags, seconds):
 
 def survive_kills(url, vectors, kills, options=None):
     chance = random.Random(vectors)
-    flags = [f"--option={name}={value}" for name, value in (options or {}).items()]
+    flags = option_flags(options or {})
     table = f"delta.`{url}`"
     properties = f"delta.checkpointInterval = 3, delta.enableDeletionVectors = {vectors}"
     source = f"SELECT id AS k, id % 3 AS p, 0L AS v FROM range({KEYS})"

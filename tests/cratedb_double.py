@@ -12,7 +12,12 @@ from stand_ins import Answer
 NAME = r'"(?:[^"]|"")*"'
 TABLE = rf"({NAME}\.{NAME})"
 ANY_NAME = rf"{NAME}|\w+"
-BITS = {"SMALLINT": 16, "INTEGER": 32, "BIGINT": 64, "TIMESTAMP": 64}
+BOUNDS = {
+    "SMALLINT": range(-(2**15), 2**15),
+    "INTEGER": range(-(2**31), 2**31),
+    "BIGINT": range(-(2**63) + 1, 2**63 - 1),
+    "TIMESTAMP": range(-(2**63), 2**63),
+}
 
 
 class Refusal(Exception):
@@ -66,9 +71,7 @@ def stored(value, kind):
         return {name: stored(item, fields[name]) for name, item in value.items()}
     if word == "NUMERIC":
         return Decimal(str(value))
-    if word in BITS and not -(2 ** (BITS[word] - 1)) + (word == "BIGINT") <= int(value) < 2 ** (
-        BITS[word] - 1
-    ) - (word == "BIGINT"):
+    if word in BOUNDS and int(value) not in BOUNDS[word]:
         raise Refusal(4000, f"Value {value} exceeds allowed range")
     if word == "TEXT" and len(value.encode()) > 32_766 and "INDEX OFF" not in kind:
         raise Refusal(4000, "Document contains at least one immense term")

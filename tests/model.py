@@ -69,15 +69,12 @@ class Model:
         source, query = self._values(ids + self.random.sample(range(ids[0]), min(ids[0], 12)))
         (gone_sql, gone), (stray_sql, stray) = self._condition("t."), self._condition("t.")
         by_source, given = self.random.random() < 0.5, {row[0]: row for row in source}
-        after = [
-            given.pop(row[0])
-            if row[0] in given
-            else (*row[:2], 0)
-            if by_source and stray(row)
-            else row
-            for row in self.rows
-            if not (row[0] in given and gone(row) and given.pop(row[0]))
-        ]
+        after = []
+        for row in self.rows:
+            if match := given.pop(row[0], None):
+                after += [] if gone(row) else [match]
+            else:
+                after.append((*row[:2], 0) if by_source and stray(row) else row)
         self.rows = after + list(given.values())
         sql = f"""MERGE INTO {table} t USING ({query}) s ON t.id = s.id
             WHEN MATCHED AND {gone_sql} THEN DELETE WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *"""

@@ -82,6 +82,16 @@ def serving(respond):
             server.shutdown()
 
 
+def files_in(folder):
+    """Responds with whole files, whatever range is asked for."""
+
+    def respond(request):
+        file = folder / request.path[1:]
+        return Answer(body=file.read_bytes()) if file.is_file() else Answer(404)
+
+    return respond
+
+
 def forward(request, port, connections=None):
     """With a dictionary to keep them in, each connection of a client has its own to the server."""
     kept = {} if connections is None else connections

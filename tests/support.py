@@ -1,9 +1,11 @@
 """What the Python suites share."""
 
 import json
+import os
 import subprocess
 import sys
 import textwrap
+import time
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from pathlib import Path
@@ -15,6 +17,7 @@ import pyarrow.parquet as pq
 import deltaic
 
 ROOT = Path(__file__).parents[1]
+ANY_RETENTION = "SET spark.databricks.delta.retentionDurationCheck.enabled = false"
 
 
 def tuples(data):
@@ -40,6 +43,21 @@ def values(path, where=None, version=None):
 
 def peer_rows(path):
     return tuples(deltalake.DeltaTable(path).scan().read_all())
+
+
+def select(lake, table="t"):
+    return tuples(lake.sql(f"SELECT * FROM {table} ORDER BY ALL"))
+
+
+def agreed(spark, lake, query):
+    """Deltaic's rows, which must be Spark's."""
+    ours = tuples(lake.sql(query))
+    assert unordered(ours) == unordered(tuples(spark.sql(query).toArrow())), query
+    return ours
+
+
+def folder_of(lake, table):
+    return Path(tuples(lake.sql(f"SELECT location FROM (DESCRIBE DETAIL {table})"))[0][0])
 
 
 def append(path, data, **options):
@@ -97,6 +115,15 @@ def add_file(path, name, table, add=None, **parquet_options):
 
 def files_of(path):
     return sorted(file for file in Path(path).rglob("*") if file.is_file())
+
+
+def age(files, days):
+    for file in files:
+        os.utime(file, (time.time() - days * 86400,) * 2)
+
+
+def option_flags(options):
+    return [f"--option={name}={value}" for name, value in options.items()]
 
 
 def cli(*arguments, status=0, **options):

@@ -142,6 +142,14 @@ TEST_CASE_FIXTURE(TableFolder, "OPTIMIZE compacts and sorts") {
   CHECK(has_ids(open().scan(), 0, kRows));
 }
 
+TEST_CASE_FIXTURE(TableFolder, "a Z-order that outgrows its memory sorts on the disk") {
+  write_table(path, rows(0, 8 * kRows));
+  CHECK(!Table::open(path, {}, little_memory())
+             .optimize({.z_order = {"part", "text"}, .full = true})
+             .added_sizes.empty());
+  CHECK(has_ids(open().scan(), 0, 8 * kRows));
+}
+
 TEST_CASE_FIXTURE(TableFolder, "every append of concurrent writers lands once") {
   constexpr int64_t kAppends = 6;
   write_table(path, rows(0, 10));

@@ -6,13 +6,7 @@ import pytest
 from deltaic import connect, convert_to_deltalake
 from docs import run_examples
 from model import Model, replayed
-from support import cli, tuples, unordered
-
-
-def agreed(spark, lake, query):
-    ours = tuples(lake.sql(query))
-    assert unordered(ours) == unordered(tuples(spark.sql(query).toArrow())), query
-    return ours
+from support import ANY_RETENTION, agreed, cli, tuples, unordered
 
 
 @pytest.mark.parametrize(("vectors", "partitioned"), [(False, False), (True, True)])
@@ -88,9 +82,7 @@ def test_row_ids_last_through_changes_and_upkeep(spark, lake, path, vectors):
     lake.sql(f"INSERT INTO {table} VALUES (7, 0); OPTIMIZE {table}")
     spark.sql(f"UPDATE {table} SET n = 2 WHERE id = 5")
     spark.sql(f"OPTIMIZE {table}")
-    lake.sql(
-        f"SET spark.databricks.delta.retentionDurationCheck.enabled = false; VACUUM {table} RETAIN 0 HOURS"
-    )
+    lake.sql(f"{ANY_RETENTION}; VACUUM {table} RETAIN 0 HOURS")
     after = tracked()
     assert [after[n] for n in (1, 2, 3, 4, 6)] == [
         before[1],

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from model import Model
-from support import tuples, unordered
+from support import agreed, unordered
 
 SETTINGS = {
     "columnMapping": "'delta.columnMapping.mode' = 'id'",
@@ -34,12 +34,6 @@ ALONE = [
 ]
 
 
-def agreed(spark, lake, query):
-    ours = unordered(tuples(lake.sql(query)))
-    assert ours == unordered(tuples(spark.sql(query).toArrow())), query
-    return ours
-
-
 @pytest.mark.parametrize(
     "case", [*(pytest.param(case, id=name) for name, case in CASES.items()), *ALONE]
 )
@@ -50,7 +44,7 @@ def test_taking_turns(spark, lake, path, case):
     steps = [model.insert, model.merge, "OPTIMIZE {}".format, model.update, "VACUUM {}".format]
     for turn, step in enumerate(steps * 2):
         (spark if turn % 2 else lake).sql(step(table))
-        assert agreed(spark, lake, f"SELECT * FROM {table}") == unordered(model.rows)
+        assert unordered(agreed(spark, lake, f"SELECT * FROM {table}")) == unordered(model.rows)
     assert lake.verify(path, statistics=True).problems == []
 
 

@@ -155,6 +155,19 @@ def test_a_spill(disk, monkeypatch, spill):
     assert peer.num_rows == (1 if spill == "merge source" else 150_001)
 
 
+def test_the_spill_of_a_z_order(disk, path):
+    """It spills even to a disk that has little room, once its share of the memory is used."""
+    deltaic.sql(f"CREATE TABLE delta.`{path}` AS {WIDE}")
+    files = files_of(path)
+    command = ["--memory-limit", "64MB", "sql", f"OPTIMIZE delta.`{path}` ZORDER BY (p, v)"]
+    small_scratch = os.environ | {"TMPDIR": str(disk)}
+    assert CAUSE in cli(*command, status=1, env=small_scratch).stderr
+    assert (list(disk.iterdir()), files_of(path)) == ([], files)
+    subprocess.run(["mount", "-o", "remount,size=512m", disk], check=True)
+    cli(*command, env=small_scratch)
+    assert deltalake.DeltaTable(path).scan().read_all().num_rows == 150_000
+
+
 def test_the_copy_of_a_pipe(disk, path):
     text = "n\n" + "123456789\n" * 400_000
     command = ["import", "-", path]

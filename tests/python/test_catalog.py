@@ -10,15 +10,11 @@ import pytest
 
 import deltaic
 from deltaic.exceptions import DeltaError, TableNotFoundError
-from support import append, cli, edit_actions, files_of, python_command, tuples, values
+from support import append, cli, edit_actions, files_of, folder_of, python_command, tuples, values
 
 
 def names(lake, statement="SHOW TABLES"):
     return [row[min(1, len(row) - 1)] for row in tuples(lake.sql(statement))]
-
-
-def folder_of(lake, table):
-    return Path(tuples(lake.sql(f"SELECT location FROM (DESCRIBE DETAIL {table})"))[0][0])
 
 
 def test_the_warehouse_is_made_at_the_first_write(lake):

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from stand_ins import Answer, serving
+from stand_ins import files_in, serving
 from support import append, cli, every_type, rows, tuples, unordered
 
 
@@ -46,11 +46,7 @@ def test_a_wrong_output_runs_nothing(table):
 
 
 def test_messages_hide_the_secrets_of_urls(table):
-    def give_file(request):
-        file = table.parent / request.path[1:]
-        return Answer(body=file.read_bytes()) if file.is_file() else Answer(404)
-
-    with serving(give_file) as port:
+    with serving(files_in(table.parent)) as port:
         url = f"http://me:hunter2@127.0.0.1:{port}/table"
         for arguments, status in [
             (["import", "a.csv", url, "--mode", "ignore"], 0),

@@ -1,21 +1,14 @@
 import shutil
-from pathlib import Path
 
 import pytest
 
 from deltaic import DeltaTable
 from deltaic.exceptions import DeltaError
-from support import cli, files_of, peer_rows, tuples, values
-
-NO_RETENTION = "SET spark.databricks.delta.retentionDurationCheck.enabled = false"
+from support import ANY_RETENTION, cli, files_of, folder_of, peer_rows, tuples, values
 
 
 def numbers(lake, table):
     return [n for (n,) in tuples(lake.sql(f"SELECT n FROM {table} ORDER BY n"))]
-
-
-def folder(lake, table):
-    return Path(tuples(lake.sql(f"SELECT location FROM (DESCRIBE DETAIL {table})"))[0][0])
 
 
 @pytest.fixture(autouse=True)
@@ -39,7 +32,7 @@ def test_a_clone_goes_its_own_way(lake, kind):
     ]
     assert lake.table("c").metadata().configuration["owner"] == "me"
     assert lake.table("c").metadata().id != lake.table("t").metadata().id
-    lake.sql(f"{NO_RETENTION}; OPTIMIZE c; VACUUM c RETAIN 0 HOURS; DROP TABLE early")
+    lake.sql(f"{ANY_RETENTION}; OPTIMIZE c; VACUUM c RETAIN 0 HOURS; DROP TABLE early")
     lake.sql(f"CREATE OR REPLACE TABLE c {kind} CLONE t")
     assert numbers(lake, "c") == numbers(lake, "t") == [1, 2, 3, 9]
     assert lake.verify("c", statistics=True).problems == []
@@ -57,7 +50,7 @@ def test_a_deep_clone_needs_nothing_of_its_source(lake, path):
 def test_nothing_deletes_the_files_of_a_shallow_clone(lake):
     lake.sql("CREATE TABLE c SHALLOW CLONE t; CREATE TABLE cc SHALLOW CLONE c; TRUNCATE TABLE t")
     lake.sql("INSERT INTO t VALUES (7, 'own'); TRUNCATE TABLE t")
-    source = folder(lake, "t")
+    source = folder_of(lake, "t")
     deleted = DeltaTable(source).vacuum(0, False, False, full=True)
     assert [name.split("/")[0] for name in deleted] == ["p=own"]
     for dropped in ("t", "c"):

@@ -65,13 +65,13 @@ def crate():
             cluster.sql('DROP TABLE {s}."' + name.replace('"', '""') + '"')
 
 
-@pytest.mark.parametrize("file", [EXCHANGES] * EXCHANGES.exists())
-def test_the_double_answers_as_the_server_did(file):
+@pytest.mark.skipif(not EXCHANGES.exists(), reason="there is no recording")
+def test_the_double_answers_as_the_server_did():
     def gist(status, answer):
         results = [result["rowcount"] for result in answer.get("results", [])]
         return status, answer.get("error", {}).get("code"), results
 
-    recorded, double = json.loads(file.read_text()), CrateDb()
+    recorded, double = json.loads(EXCHANGES.read_text()), CrateDb()
     unused = ("unnest", "SET ", "sys.", "information_schema", '"kinds"')
     for exchange in recorded["exchanges"] if isinstance(recorded, dict) else recorded:
         body = exchange["request"]["body"]

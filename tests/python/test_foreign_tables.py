@@ -10,9 +10,18 @@ import pytest
 import deltaic
 from deltaic.exceptions import DeltaError
 from stand_ins import Answer, serving
-from support import actions, add_file, append, cli, commit, definition, edit_actions, values
+from support import (
+    ANY_RETENTION,
+    actions,
+    add_file,
+    append,
+    cli,
+    commit,
+    definition,
+    edit_actions,
+    values,
+)
 
-UNCHECKED = "SET spark.databricks.delta.retentionDurationCheck.enabled = false"
 CHANGES = [
     "UPDATE {} SET id = id + 1",
     "OPTIMIZE {}",
@@ -62,7 +71,7 @@ def test_a_log_cannot_have_other_files_changed(lake, path, home, spelling):
         {"add": own["add"] | {"path": outside + "mine.parquet", "size": size}},
         {"remove": {"path": outside + "notes", "deletionTimestamp": 1, "dataChange": True}},
     )
-    lake.sql(UNCHECKED)
+    lake.sql(ANY_RETENTION)
     for statement in CHANGES:
         lake.sql(statement.format(f"delta.`{path}`"))
     assert values(path) == []
@@ -80,7 +89,7 @@ def test_a_link_cannot_have_other_files_changed(lake, path, home, folder):
         os.utime(entry, (1, 1))
     with contextlib.suppress(OSError):
         deltaic.DeltaTable(path).cleanup_metadata()
-    lake.sql(UNCHECKED)
+    lake.sql(ANY_RETENTION)
     for statement in ("GENERATE symlink_format_manifest FOR TABLE {}", "VACUUM {} RETAIN 0 HOURS"):
         with contextlib.suppress(OSError):
             lake.sql(statement.format(f"delta.`{path}`"))

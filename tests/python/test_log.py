@@ -1,6 +1,5 @@
 import json
 import os
-import time
 from datetime import UTC, datetime
 
 import deltalake
@@ -10,7 +9,18 @@ import pytest
 
 from deltaic import CommitProperties, DeltaTable, PostCommitHookProperties
 from deltaic.exceptions import CommitFailedError, DeltaError
-from support import actions, append, commit, definition, entry, peer_rows, tuples, values
+from support import (
+    actions,
+    age,
+    append,
+    commit,
+    definition,
+    entry,
+    peer_rows,
+    run_python,
+    tuples,
+    values,
+)
 
 NO_UPKEEP = {"post_commithook_properties": PostCommitHookProperties(False, False)}
 
@@ -75,8 +85,7 @@ def test_clean_up_keeps_what_retained_versions_need(path):
     grow(path, 13, **NO_UPKEEP)
     for version in (3, 11):
         DeltaTable(path, version).create_checkpoint()
-    for version in range(7):
-        set_time(path, version, time.time() - 40 * 86400)
+    age((entry(path, version) for version in range(7)), days=40)
     DeltaTable(path).cleanup_metadata()
     assert [version for version in range(13) if not entry(path, version).exists()] == [0, 1, 2]
     assert values(path, version=7) == list(range(8))
@@ -153,3 +162,21 @@ def test_a_checkpoint_of_many_files_keeps_each_with_its_values(path, count):
     found = tuples(files.select(["path", "num_records", "min.n", "partition.p"]))
     assert found == [(f"{n}.parquet", n, n, n) for n in range(count)]
     assert len(deltalake.DeltaTable(path).file_uris()) == count
+
+
+def test_a_checkpoint_leaves_the_process_no_larger(path):
+    known = {"size": 1, "modificationTime": 0, "dataChange": True, "partitionValues": {}}
+    adds = ({"add": known | {"path": f"{n:080}.parquet"}} for n in range(30_000))
+    commit(path, 0, *definition({"n": "long"}), *adds)
+    DeltaTable(path).create_checkpoint()
+    append(path, {"n": [1]})
+    code = """
+        import sys, deltaic
+        def own_megabytes():
+            return int(open("/proc/self/status").read().split("RssAnon:")[1].split()[0]) // 1024
+        table = deltaic.DeltaTable(sys.argv[1])
+        before = own_megabytes()
+        table.create_checkpoint()
+        print(own_megabytes() - before)
+    """
+    assert int(run_python(code, path)) < 8

@@ -4,7 +4,7 @@ import random
 import pytest
 
 from model import Model, replayed
-from support import tuples, unordered
+from support import ANY_RETENTION, tuples, unordered
 
 
 @pytest.mark.parametrize(
@@ -44,7 +44,7 @@ def test_random_histories(lake, vectors, partitioned, mapping, feed):
 def test_random_histories_with_new_schemas_restores_clones_and_vacuums(lake, seed):
     model = Model(random.Random(seed))
     lake.sql(f"""
-        SET spark.databricks.delta.retentionDurationCheck.enabled = false;
+        {ANY_RETENTION};
         CREATE TABLE t0 (id INT, part STRING, n INT) {"PARTITIONED BY (part)" * (seed % 2)} TBLPROPERTIES (
             'delta.enableDeletionVectors' = {seed < 4}, 'delta.columnMapping.mode' = 'name',
             'delta.enableTypeWidening' = true, 'delta.checkpointInterval' = 4)

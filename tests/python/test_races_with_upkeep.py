@@ -1,20 +1,10 @@
 """A clean-up or a vacuum that is under way, or was cut short, costs no acknowledged row."""
 
-import os
-import time
-
 import pytest
 
 from deltaic import DeltaTable
 from deltaic.exceptions import CommitFailedError
-from support import append, commit, edit_actions, entry, values
-
-DAY = 86400
-
-
-def age(path, versions, days):
-    for version in versions:
-        os.utime(entry(path, version), (time.time() - days * DAY,) * 2)
+from support import age, append, commit, edit_actions, entry, values
 
 
 def old_handle(path, days):
@@ -22,7 +12,7 @@ def old_handle(path, days):
     for n in range(5):
         append(path, {"n": [n]})
     DeltaTable(path).create_checkpoint()
-    age(path, range(5), days)
+    age((entry(path, version) for version in range(5)), days)
     return DeltaTable(path, 0)
 
 
@@ -67,6 +57,6 @@ def test_old_files_are_not_restored_during_a_vacuum(path, outcome):
     if outcome == "ends":
         commit(path, 5, {"commitInfo": {"operation": "VACUUM END"}})
     else:
-        age(path, range(4), days=2)
+        age((entry(path, version) for version in range(4)), days=2)
     DeltaTable(path).restore(0)
     assert values(path) == [0]

@@ -7,12 +7,7 @@ import pytest
 
 from deltaic import DeltaTable, Field, Schema
 from deltaic.exceptions import DeltaError
-from support import append, commit, definition, tuples
-
-
-def select(lake, table="t"):
-    return tuples(lake.sql(f"SELECT * FROM {table} ORDER BY ALL"))
-
+from support import append, commit, definition, select, tuples
 
 EVERYTHING = """(
     a BOOLEAN, b TINYINT, c SMALLINT, d INT NOT NULL COMMENT 'it\\'s', e BIGINT, f FLOAT, g DOUBLE,

@@ -1,8 +1,6 @@
 import itertools
-import os
 import random
 import statistics
-import time
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -13,6 +11,7 @@ from deltaic import DeltaTable, Field
 from deltaic.exceptions import DeltaError
 from support import (
     actions,
+    age,
     append,
     cli,
     edit_actions,
@@ -21,21 +20,13 @@ from support import (
     files_of,
     peer_rows,
     rows,
+    select,
     tuples,
     unordered,
     values,
 )
 
 BOTH = {"delta.enableDeletionVectors": "true", "delta.enableChangeDataFeed": "true"}
-
-
-def age(files, days):
-    for file in files:
-        os.utime(file, (time.time() - days * 86400,) * 2)
-
-
-def select(lake):
-    return tuples(lake.sql("SELECT * FROM t ORDER BY ALL"))
 
 
 def test_columns_are_added_renamed_moved_widened_and_dropped(lake):

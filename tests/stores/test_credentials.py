@@ -8,8 +8,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 from azure.storage.blob import ContainerSasPermissions, generate_container_sas
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import padding, rsa
+from vendors import ServiceAccount, only
 
 import deltaic
 import servers
@@ -18,10 +17,6 @@ from stand_ins import Answer, serving
 from support import cli, tuples
 
 Failure = (DeltaError, OSError, ValueError)
-
-
-def on(kind):
-    return pytest.mark.parametrize("place", [kind], indirect=True)
 
 
 class Issuer:
@@ -104,7 +99,7 @@ def check_renewal(place, issuer):
     assert len(issuer.asked) > asked
 
 
-@on("s3")
+@only("s3")
 @pytest.mark.parametrize("source", ["web identity", "role", "container", "instance"])
 def test_aws_sources(proxy, issuer, source, tmp_path, monkeypatch):
     (tmp_path / "token").write_text("a token\n")
@@ -143,7 +138,7 @@ def test_aws_sources(proxy, issuer, source, tmp_path, monkeypatch):
     assert proof(issuer.asked[-1])
 
 
-@on("s3")
+@only("s3")
 def test_a_credential_process(proxy, issuer, tmp_path):
     (tmp_path / "keys").write_text(json.dumps(issuer.aws()))
     (tmp_path / "config").write_text(f"[default]\ncredential_process = cat {tmp_path}/keys\n")
@@ -151,13 +146,13 @@ def test_a_credential_process(proxy, issuer, tmp_path):
     assert proxy.place.values() == [1]
 
 
-@on("s3")
+@only("s3")
 def test_a_role_from_a_real_token_service(place):
     place.having(role_arn="arn:aws:iam::000000000000:role/any").append({"n": [1]})
     assert place.values() == [1]
 
 
-@on("azure")
+@only("azure")
 @pytest.mark.parametrize("source", ["principal", "identity"])
 def test_azure_sources(proxy, issuer, source):
     options = {
@@ -176,7 +171,7 @@ def test_azure_sources(proxy, issuer, source):
         assert (request.headers["metadata"], request.query["client_id"]) == ("true", "app")
 
 
-@on("azure")
+@only("azure")
 def test_azure_signatures_and_urls(place):
     endpoint, key = place.options["endpoint"], place.options["account_key"]
     url = place.url.replace("az://box", "abfss://box@tests.dfs.core.windows.net")
@@ -188,32 +183,17 @@ def test_azure_signatures_and_urls(place):
         assert tuples(deltaic.DeltaTable(url, storage_options=options).scan()) == [(1,)]
 
 
-@on("gcs")
+@only("gcs")
 def test_a_service_account(proxy, issuer):
-    key = rsa.generate_private_key(65537, 2048)
-    pem = key.private_bytes(
-        serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
-    )
-    file = {
-        "client_email": "robot@example.org",
-        "private_key": pem.decode(),
-        "token_uri": issuer.url,
-    }
-    check_renewal(keyless(proxy, google_service_account_key=json.dumps(file)), issuer)
+    account = ServiceAccount()
+    key_file = account.key_file(token_uri=issuer.url)
+    check_renewal(keyless(proxy, google_service_account_key=key_file), issuer)
     signed, _, signature = issuer.asked[0].form["assertion"].rpartition(".")
-    key.public_key().verify(
-        base64.urlsafe_b64decode(signature + "=="),
-        signed.encode(),
-        padding.PKCS1v15(),
-        hashes.SHA256(),
-    )
-    assert (
-        json.loads(base64.urlsafe_b64decode(signed.split(".")[1] + "=="))["iss"]
-        == "robot@example.org"
-    )
+    account.verify(base64.urlsafe_b64decode(signature + "=="), signed)
+    assert json.loads(base64.urlsafe_b64decode(signed.split(".")[1] + "=="))["iss"] == account.EMAIL
 
 
-@on("gcs")
+@only("gcs")
 def test_a_token_is_renewed_before_it_expires(proxy, issuer):
     issuer.life = 1
     keyless(proxy, metadata_endpoint=issuer.url).append({"n": [1]})
@@ -224,14 +204,14 @@ def test_a_token_is_renewed_before_it_expires(proxy, issuer):
     assert issuer.asked[0].headers["metadata-flavor"] == "Google"
 
 
-@on("s3")
+@only("s3")
 def test_given_keys_do_not_mix_with_the_environment(place, monkeypatch):
     monkeypatch.setenv("AWS_SESSION_TOKEN", "of other keys")
     place.append({"n": [1]})
     assert place.values() == [1]
 
 
-@on("s3")
+@only("s3")
 def test_a_given_endpoint_outranks_the_environment(place, monkeypatch):
     asked = []
     with serving(lambda request: asked.append(request) or Answer(403)) as port:
@@ -240,7 +220,7 @@ def test_a_given_endpoint_outranks_the_environment(place, monkeypatch):
     assert (place.values(), asked) == ([1], [])
 
 
-@on("s3")
+@only("s3")
 def test_the_query_of_a_warehouse_outranks_options_however_they_are_spelled(place):
     query = "&".join(f"{name.lower()[4:]}={value}" for name, value in place.options.items())
     others = {"AWS_ACCESS_KEY_ID": "other", "AWS_SESSION_TOKEN": "of other keys"}
@@ -249,7 +229,7 @@ def test_the_query_of_a_warehouse_outranks_options_however_they_are_spelled(plac
     assert tuples(place.connect().sql("SELECT n FROM t")) == [(1,)]
 
 
-@on("s3")
+@only("s3")
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -267,7 +247,7 @@ def test_wrong_options(place, options, message):
         place.having(**options).open()
 
 
-@on("s3")
+@only("s3")
 def test_secrets_are_not_shown(place):
     query = "&".join(f"{name}={value}" for name, value in place.options.items())
     url, lake = f"{place.url}?{query}", f"{place.root}/lake?{query}"

@@ -8,13 +8,12 @@ import time
 import numpy as np
 import pyarrow as pa
 import pytest
+from vendors import only
 
 import servers
 from deltaic import distributed
 from deltaic.exceptions import DeltaError
 from stand_ins import Answer
-
-on_s3 = pytest.mark.parametrize("place", ["s3"], indirect=True)
 
 
 def is_commit(request):
@@ -96,7 +95,7 @@ def test_an_outage_at_the_commit_is_called_unknown(place, proxy, arrives):
     assert place.values() == [0, 1][: 1 + arrives]
 
 
-@on_s3
+@only("s3")
 def test_a_concurrent_operation_means_the_same_version_again(place, proxy):
     busy = [Answer(409, "<Error><Code>ConditionalRequestConflict</Code></Error>")] * 2
     proxy.fault = lambda request, send: busy.pop() if busy and is_commit(request) else send()
@@ -104,7 +103,7 @@ def test_a_concurrent_operation_means_the_same_version_again(place, proxy):
     assert (busy, place.open().version()) == ([], 0)
 
 
-@on_s3
+@only("s3")
 def test_retries_end(proxy):
     proxy.fault = lambda request, send: Answer(503, "<Error><Code>SlowDown</Code></Error>")
     with pytest.raises(OSError, match="SlowDown"):
@@ -112,14 +111,14 @@ def test_retries_end(proxy):
     assert len(proxy.seen) == 4
 
 
-@on_s3
+@only("s3")
 def test_a_silent_server_is_given_up(place, proxy):
     proxy.fault = lambda request, send: time.sleep(20)
     with pytest.raises(OSError, match="No answer"):
         proxy.place.having(timeout="1s", max_retries="0").open()
 
 
-@on_s3
+@only("s3")
 def test_a_failed_upload_is_aborted(place, proxy):
     place.append({"n": [1]})
     proxy.fault = lambda request, send: (
@@ -132,7 +131,7 @@ def test_a_failed_upload_is_aborted(place, proxy):
     assert place.open().vacuum(0, enforce_retention_duration=False, full=True) == []
 
 
-@on_s3
+@only("s3")
 @pytest.mark.parametrize("is_done", [False, True])
 def test_a_completion_that_fails_with_status_200(place, proxy, is_done):
     failures = [Answer(200, "<Error><Code>InternalError</Code></Error>")]
@@ -148,7 +147,7 @@ def test_a_completion_that_fails_with_status_200(place, proxy, is_done):
     assert place.open().scan().read_all().num_rows == 2_500_000
 
 
-@on_s3
+@only("s3")
 def test_a_look_alike_that_ignores_the_condition_is_refused(place, proxy):
     def overwrite(request, send):
         answer = send()
@@ -160,7 +159,7 @@ def test_a_look_alike_that_ignores_the_condition_is_refused(place, proxy):
     assert not any(map(is_commit, proxy.seen))
 
 
-@on_s3
+@only("s3")
 def test_a_failure_in_a_scan_is_never_a_short_result(place, proxy):
     place.append(large())
     table = proxy.place.having(max_retries="0").open()
@@ -170,7 +169,7 @@ def test_a_failure_in_a_scan_is_never_a_short_result(place, proxy):
         table.scan().read_all()
 
 
-@on_s3
+@only("s3")
 def test_requests_are_few(place, proxy):
     for n in range(13):
         place.append({"n": [n]})
@@ -179,7 +178,7 @@ def test_requests_are_few(place, proxy):
     assert len(proxy.seen) == 7
 
 
-@on_s3
+@only("s3")
 def test_vacuum_spares_a_file_whose_age_is_not_told(place, proxy):
     place.append({"n": [1]})
     other, rows = distributed.Worker(storage_options=place.options), pa.table({"n": [2]})

@@ -1,11 +1,12 @@
 """Processes are killed while they write to an object store."""
 
 import pytest
+from vendors import only
 
 from crashes import survive_kills
 
 
-@pytest.mark.parametrize("place", ["s3"], indirect=True)
+@only("s3")
 @pytest.mark.parametrize("vectors", [False, True])
 def test_kills(place, vectors):
     survive_kills(place.url, vectors, kills=10, options=place.options)

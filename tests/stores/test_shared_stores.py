@@ -1,13 +1,10 @@
 import hashlib
-import json
 from urllib.parse import parse_qsl, urlsplit
 
-import pytest
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import padding, rsa
+from vendors import ServiceAccount, only
 
 from shares import DELTA, fetch, sharing
-from support import values
+from support import option_flags, values
 
 
 def share(place):
@@ -17,9 +14,7 @@ def share(place):
         configuration={"delta.enableDeletionVectors": "true"},
     )
     place.open().delete("id = 2")
-    return sharing(
-        {"t": place.url}, *(f"--option={name}={value}" for name, value in place.options.items())
-    )
+    return sharing({"t": place.url}, *option_flags(place.options))
 
 
 def url_in(server):
@@ -37,17 +32,13 @@ def test_a_store_signs_its_own_urls_or_the_server_relays(place):
         assert values(server.table()) == [1, 3]
 
 
-@pytest.mark.parametrize("place", ["gcs"], indirect=True)
+@only("gcs")
 def test_a_service_account_signs_urls(place):
     """The emulator checks no signature, so the test does."""
-    key = rsa.generate_private_key(65537, 2048)
-    pem = key.private_bytes(
-        serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
-    )
-    account = {"client_email": "me@example.org", "private_key": pem.decode(), "disable_oauth": True}
+    account = ServiceAccount()
     place.options = {
         "base_url": place.options["base_url"],
-        "service_account_key": json.dumps(account),
+        "service_account_key": account.key_file(disable_oauth=True),
     }
     with share(place) as server:
         assert values(server.table()) == [1, 3]
@@ -56,11 +47,9 @@ def test_a_service_account_signs_urls(place):
     given = dict(parse_qsl(query))
     email, scope = given["X-Goog-Credential"].split("/", 1)
     assert (email, scope) == (
-        "me@example.org",
+        account.EMAIL,
         given["X-Goog-Date"][:8] + "/auto/storage/goog4_request",
     )
     request = f"GET\n{url.path}\n{query}\nhost:{url.netloc}\n\nhost\nUNSIGNED-PAYLOAD"
     text = f"GOOG4-RSA-SHA256\n{given['X-Goog-Date']}\n{scope}\n{hashlib.sha256(request.encode()).hexdigest()}"
-    key.public_key().verify(
-        bytes.fromhex(signature), text.encode(), padding.PKCS1v15(), hashes.SHA256()
-    )
+    account.verify(bytes.fromhex(signature), text)

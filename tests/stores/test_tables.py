@@ -10,17 +10,14 @@ import deltalake
 import numpy as np
 import pyarrow as pa
 import pytest
+from vendors import only
 
 import deltaic
 import servers
 from cratedb_double import CrateDb
 from deltaic.exceptions import DeltaError, TableNotFoundError
 from stand_ins import serving
-from support import cli, every_type, python_command, run_python, tuples, unordered
-
-
-def only(*kinds):
-    return pytest.mark.parametrize("place", kinds, indirect=True)
+from support import ANY_RETENTION, cli, every_type, python_command, run_python, tuples, unordered
 
 
 def peer_options(place):
@@ -69,9 +66,7 @@ def test_a_life_in_a_remote_warehouse(place, vectors):
     assert tuples(lake.sql("SELECT id, _change_type FROM table_changes('t', 3, 3)")) == [
         (0, "delete")
     ]
-    lake.sql(
-        "SET spark.databricks.delta.retentionDurationCheck.enabled = false; VACUUM t RETAIN 0 HOURS"
-    )
+    lake.sql(f"{ANY_RETENTION}; VACUUM t RETAIN 0 HOURS")
     assert tuples(lake.sql("SELECT count(*), min(id) FROM t")) == [(7, 0)]
     assert lake.verify("t").problems == []
     location = lake.table("t").table_uri
@@ -213,7 +208,7 @@ def test_cratedb_takes_each_scheme(place):
     assert place.values() == [1, 1]
 
 
-@pytest.mark.parametrize("place", ["s3"], indirect=True)
+@only("s3")
 def test_a_remote_catalog_names_local_tables_only_if_they_are_trusted(place, path):
     deltaic.write_deltalake(path, pa.table({"id": [1]}))
     trusting = place.having(trusted_locations=f"/other, {path.parent}").connect()

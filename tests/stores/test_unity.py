@@ -13,7 +13,7 @@ import deltaic
 import servers
 from deltaic.exceptions import DeltaError, TableNotFoundError
 from stand_ins import Answer, Proxy, serving
-from support import cli, tuples
+from support import cli, option_flags, tuples
 
 API = "/api/2.1/unity-catalog"
 Failure = (DeltaError, OSError)
@@ -118,7 +118,7 @@ def test_a_managed_table(lake, described, options, schema, relay):
         )
     ) == [(3,)]
     lake.sql("CREATE OR REPLACE TABLE t AS SELECT 'new' AS word")
-    flags = [word for pair in options.items() for word in ("--option", "=".join(pair))]
+    flags = option_flags(options)
     assert cli("read", f"shop.{schema}.t", *flags).stdout == "word\nnew\n"
     assert {request.headers["authorization"] for request in relay.seen} == {"Bearer a-token"}
 

@@ -8,20 +8,16 @@ import pytest
 import servers
 from deltaic import DeltaTable, write_deltalake
 from deltaic.exceptions import DeltaError, TableNotFoundError
-from stand_ins import Answer, serving
+from stand_ins import Answer, files_in, serving
 from support import append, edit_actions, entry, values
 
 
 @pytest.fixture(params=["nginx", "no ranges"])
 def url(request, tmp_path):
-    def whole_files(asked):
-        file = tmp_path / asked.path[1:]
-        return Answer(body=file.read_bytes()) if file.is_file() else Answer(404)
-
     with (
         servers.nginx(tmp_path, tmp_path)
         if request.param == "nginx"
-        else serving(whole_files) as port
+        else serving(files_in(tmp_path)) as port
     ):
         yield f"http://127.0.0.1:{port}/table"
 
