@@ -95,45 +95,51 @@ def attempt(name: str, who: str, job: Job) -> tuple[float, Any] | None:
     return None
 
 
-def measure(name: str, who: str, job: Job, tries: int) -> dict[str, Any] | None:
-    feature, times = FEATURES[name], []
-    for _ in range(tries):
-        shutil.rmtree(job.table, ignore_errors=True)
-        if not feature.starts_empty:
-            shutil.copytree(job.inputs / "table", job.table, copy_function=os.link)
-        os.sync()
+def fresh_table(feature: Feature, inputs: Path, scratch: Path) -> Path:
+    if feature.gives_rows:
+        return inputs / "table"
+    table = Path(tempfile.mkdtemp(dir=scratch)) / "table"
+    if not feature.starts_empty:
+        shutil.copytree(inputs / "table", table, copy_function=os.link)
+    os.sync()
+    return table
+
+
+def measure(name: str, who: str, job: Job, scratch: Path, tries: int) -> dict[str, Any] | None:
+    feature = FEATURES[name]
+    times: list[float] = []
+    # Noise matters little in a long try.
+    while len(times) < tries and max(times, default=0) <= 2000:
+        # ext4 is slow to make files where thousands were just deleted, so those stay until the end.
+        for earlier in [] if job.partition_by else scratch.iterdir():
+            shutil.rmtree(earlier)
+        job.table = fresh_table(feature, job.inputs, scratch)
         outcome = attempt(name, who, job)
         if outcome is None:
             return None
         times.append(outcome[0])
         answer = len(outcome[1]) if feature.gives_rows else None
         del outcome
-        # Noise matters little in a long try.
-        if times[-1] > 2000:
-            break
     if answer is None:
         ids = pl.DataFrame(deltalake.DeltaTable(job.table).scan(["id"]).read_all())["id"]
         return {"ms": min(times), "answer": [len(ids), ids.sum()]}
     return {"ms": min(times), "answer": answer}
 
 
-def run_contestant(inputs: Path, who: str, names: list[str], tries: int) -> None:
+def run_contestant(inputs: Path, scratch: Path, who: str, names: list[str], tries: int) -> None:
     frames = [
         pq.read_table(inputs / f"{name}.parquet").combine_chunks() for name in ("rows", "changes")
     ]
     warm_up()
     figures = {}
-    with tempfile.TemporaryDirectory(dir=inputs.parent) as folder:
-        job = Job(
-            inputs, Path(folder) / "table", frames[0], frames[1], SHAPES[inputs.name].partition_by
-        )
-        for name in names:
-            try:
-                figures[name] = measure(name, who, job, tries)
-            except Exception as error:
-                if who not in PEERS:
-                    raise
-                print(f"{who} cannot {name} {inputs.name}: {error}"[:200], file=sys.stderr)
+    job = Job(inputs, scratch, frames[0], frames[1], SHAPES[inputs.name].partition_by)
+    for name in names:
+        try:
+            figures[name] = measure(name, who, job, scratch, tries)
+        except Exception as error:
+            if who not in PEERS:
+                raise
+            print(f"{who} cannot {name} {inputs.name}: {error}"[:200], file=sys.stderr)
     print(json.dumps({name: figure for name, figure in figures.items() if figure}))
 
 
@@ -143,13 +149,13 @@ def compare(
     """By feature, each interface's ratio. A command is set against the peer with its start."""
     inputs = SHAPES[shape].make(options.folder.resolve() / "wide" / shape)
     figures = {}
-    for who in PEERS + options.interfaces:
-        call = (
-            f"run_contestant(Path({str(inputs)!r}), {who!r}, {options.features}, {options.tries})"
-        )
-        figures[who] = json.loads(
-            subprocess.check_output([sys.executable, "-c", f"from bench.wide import *; {call}"])
-        )
+    with tempfile.TemporaryDirectory(dir=inputs.parent) as scratch:
+        for who in PEERS + options.interfaces:
+            places = f"Path({str(inputs)!r}), Path({scratch!r})"
+            call = f"run_contestant({places}, {who!r}, {options.features}, {options.tries})"
+            figures[who] = json.loads(
+                subprocess.check_output([sys.executable, "-c", f"from bench.wide import *; {call}"])
+            )
     ratios = {}
     for name in options.features:
         found = {who: own[name] for who, own in figures.items() if name in own}
