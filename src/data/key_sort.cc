@@ -113,6 +113,8 @@ class KeySort {
       std::vector<uint32_t> order;
       const std::vector<uint32_t> ends = sort_by(digit, keys_of(*batch), order);
       const Batch dealt = detached_rows(*batch, schema_, order, pool_);
+      // Arrow would work this out in each thread, and share it by means that no sanitizer sees.
+      if (spill) dealt->schema()->fingerprint();
       pool_.for_each(buckets.size(), [&](size_t i) {
         const uint32_t first = i > 0 ? ends[i - 1] : 0;
         if (first < ends[i]) add(buckets[i], i, dealt->Slice(first, ends[i] - first), spill);
