@@ -102,7 +102,8 @@ void csv(std::string_view input) {
   if (source->schema().empty()) return;
   int64_t rows = 0;
   const bool is_read = accepts([&] { rows = read_rows(*source); });
-  require(has('k') || is_read, "the values fit the types that were inferred from them");
+  // A given type or order of dates may contradict the values.
+  require(has('k') || has('d') || is_read, "the values fit the types that were inferred from them");
   require(!is_read || rows == source->estimated_rows(), "both passes see the same rows");
 }
 

@@ -171,6 +171,11 @@ def test_what_is_unclear_is_refused(text, message):
         read_csv(text)
 
 
+def test_a_date_that_contradicts_the_given_order_is_refused():
+    with pytest.raises(DeltaError, match="line 2: '06/21/2024' in column 'day' does not fit"):
+        read_csv("day\n06/21/2024\n", "WITH (date_order = 'dmy')")
+
+
 def test_sources_are_matched_by_name(path):
     Path("parts").mkdir()
     Path("parts/a.csv").write_text("id,zip\n1,01067\n")
