@@ -165,9 +165,11 @@ std::string Parser::alias() {
 
 Relation Parser::from_clause() {
   Chain chain(*this);
-  for (Relation left = joins();; link_relation(chain)) {
+  for (Relation left = joins(relation());; link_relation(chain)) {
     if (tokens_.accept(",")) {
-      left = joined(std::move(left), ",", joins());
+      // In Spark, a comma binds as tightly as JOIN does.
+      left = dialect_ == Dialect::Spark ? joins(joined(std::move(left), "CROSS JOIN", relation()))
+                                        : joined(std::move(left), ",", joins(relation()));
     } else if (tokens_.accept("LATERAL VIEW")) {
       const bool outer = tokens_.accept("OUTER");
       Relation view{.kind = Relation::Kind::Function,
@@ -196,9 +198,9 @@ std::string Parser::join_keywords() {
   return keywords + "JOIN";
 }
 
-Relation Parser::joins() {
+Relation Parser::joins(Relation first) {
   Chain chain(*this);
-  for (Relation left = relation();; link_relation(chain)) {
+  for (Relation left = std::move(first);; link_relation(chain)) {
     std::string keywords = join_keywords();
     if (keywords.empty()) return left;
     left = joined(std::move(left), std::move(keywords), relation());
@@ -229,7 +231,7 @@ Relation Parser::relation() {
   } else if (tokens_.accept("TABLE_CHANGES (") || tokens_.at("TABLE_CHANGES_BY_PATH")) {
     result.table = change_feed();
   } else if (tokens_.accept("(")) {
-    result = joins();
+    result = joins(relation());
     tokens_.expect(")");
     return result;
   } else if (tokens_.at("(", 1)) {

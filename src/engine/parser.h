@@ -125,7 +125,8 @@ class Parser {
   SelectItem select_item();
   void group_by(Query& query);
   Relation from_clause();
-  Relation joins();
+  /// The joins that follow `first`, up to a comma.
+  Relation joins(Relation first);
   TableName change_feed();
   std::string join_keywords();
 

@@ -125,3 +125,4 @@ is_variant_null(variant_get(parse_json('{"a": null}'), '$.a')) ;; is_variant_nul
 SELECT * FROM (SELECT i, b, id FROM t) NATURAL JOIN (SELECT id, l, b FROM t) ORDER BY id ;; SELECT * FROM (SELECT i, id FROM t) x FULL JOIN (SELECT l, id + 1 AS id FROM t) y USING (id) JOIN (SELECT id, s FROM t) z ON z.id = y.id ORDER BY 1
 SELECT * FROM (SELECT s FROM t WHERE id = 1), (SELECT i, id FROM t) x LEFT SEMI JOIN (SELECT id FROM t) y USING (id) ORDER BY id
 SELECT id FROM t WHERE (id, 16777217) IN (SELECT id, 16777216F FROM t) ;; SELECT id FROM t WHERE (i, s) IN (SELECT '07', s FROM t) ;; SELECT id FROM t WHERE (id, i) NOT IN (SELECT id, l FROM t) ORDER BY id
+SELECT x.id, y.id, z.id FROM t x, t y RIGHT JOIN t z ON x.id = z.id + 1 AND y.id = 1 ORDER BY 3

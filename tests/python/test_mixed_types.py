@@ -127,7 +127,9 @@ def test_a_star_starts_with_the_keys_of_using():
     [
         ("a NATURAL JOIN b", "kxj", (2, 1, 3)),
         ("a JOIN b USING (k) JOIN (SELECT 9 AS k) ON true", "kxjk", (2, 1, 3, 9)),
-        ("(SELECT 7 AS y, 8 AS y), a JOIN b USING (k)", "yykxj", (7, 8, 2, 1, 3)),
+        ("(SELECT 7 AS y, 8 AS y), (a JOIN b USING (k))", "yykxj", (7, 8, 2, 1, 3)),
+        ("(SELECT 7 AS y), a JOIN b USING (k)", "kyxj", (2, 7, 1, 3)),
+        ("(SELECT 7 AS y), a RIGHT JOIN b ON false", "yxkjk", (None, None, None, 3, 2)),
         ("a SEMI JOIN b USING (k) CROSS JOIN b", "kxjk", (2, 1, 3, 2)),
         ("(SELECT * FROM a LIMIT 0) FULL JOIN b USING (k), a", "kxjxk", (2, None, 3, 1, 2)),
         ("(SELECT * FROM a LIMIT 0) NATURAL RIGHT JOIN b, a", "kxjxk", (2, None, 3, 1, 2)),
