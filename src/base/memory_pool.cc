@@ -137,7 +137,8 @@ class BlockPool final : public arrow::ProxyMemoryPool {
   }
 
   void trim() {
-    while (idle_bytes_ > kSpareBytes + below_peak_bytes_ || idle_.size() > kMostIdleBlocks) release_oldest();
+    while (idle_bytes_ > kSpareBytes + below_peak_bytes_ || idle_.size() > kMostIdleBlocks)
+      release_oldest();
   }
 
   void release_oldest() {

@@ -1,5 +1,6 @@
 #include "log/checkpoint_writer.h"
 
+#include <arrow/memory_pool.h>
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
 
@@ -10,7 +11,6 @@
 #include "protocol/action_arrow.h"
 #include "protocol/features.h"
 #include "protocol/properties.h"
-#include <arrow/memory_pool.h>
 
 namespace deltaic {
 namespace {
