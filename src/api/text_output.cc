@@ -13,7 +13,9 @@
 #include "base/calendar.h"
 #include "base/json.h"
 #include "base/text.h"
+#include "deltaic/error.h"
 #include "protocol/arrow_types.h"
+#include "protocol/variant_json.h"
 
 namespace deltaic {
 namespace {
@@ -21,6 +23,20 @@ namespace {
 using arrow::Type;
 
 void write_json(JsonWriter& out, const arrow::Array& array, int64_t row);
+
+/// Rows do not say what is a variant, so, as in SQL, any struct of that shape is taken for one.
+/// Nothing if it is none, or has no JSON.
+std::optional<std::string> variant_json(const arrow::StructArray& parts, int64_t row) try {
+  const auto holds = [&](int i, std::string_view name) {
+    const Type::type id = parts.field(i)->type_id();
+    return parts.type()->field(i)->name() == name && parts.field(i)->IsValid(row) &&
+           (id == Type::BINARY || id == Type::LARGE_BINARY || id == Type::BINARY_VIEW);
+  };
+  if (parts.num_fields() != 2 || !holds(0, "metadata") || !holds(1, "value")) return std::nullopt;
+  return variant_to_json({bytes_at(*parts.field(0), row), bytes_at(*parts.field(1), row)});
+} catch (const Error&) {
+  return std::nullopt;
+}
 
 /// The text of a value that is not null.
 std::string text_at(const arrow::Array& array, int64_t row) {
@@ -78,11 +94,11 @@ void write_json(JsonWriter& out, const arrow::Array& array, int64_t row) {
   if (array.IsNull(row)) {
     out.null();
   } else if (id == Type::STRUCT) {
+    const auto& fields = static_cast<const arrow::StructArray&>(array);
+    if (const auto json = variant_json(fields, row)) return void(out.raw(*json));
     out.begin_object();
-    for (int i = 0; i < array.num_fields(); ++i) {
-      write_json(out.key(array.type()->field(i)->name()),
-                 *static_cast<const arrow::StructArray&>(array).field(i), row);
-    }
+    for (int i = 0; i < array.num_fields(); ++i)
+      write_json(out.key(array.type()->field(i)->name()), *fields.field(i), row);
     out.end_object();
   } else if (id == Type::MAP) {
     const auto& map = static_cast<const arrow::MapArray&>(array);

@@ -9,7 +9,7 @@
 
 namespace deltaic {
 
-/// A null is an empty field, and an empty string is quoted. Nested values are JSON.
+/// A null is an empty field, and an empty string is quoted. Nested values and variants are JSON.
 std::string csv_header(const arrow::Schema& schema);
 std::string csv_rows(const arrow::RecordBatch& batch);
 

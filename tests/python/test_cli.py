@@ -29,6 +29,17 @@ def test_read(table):
     assert json.loads(result.stdout) == {"id": 1, "name": "Ada"}
 
 
+def test_a_variant_is_printed_as_json(path):
+    document = """parse_json('{"a": [1, "x"]}')"""
+    cli("sql", f"CREATE TABLE delta.`{path}` AS SELECT {document} AS v, array({document}) AS vs")
+    printed = cli("read", path, "--format", "json").stdout
+    assert json.loads(printed) == {"v": {"a": [1, "x"]}, "vs": [{"a": [1, "x"]}]}
+    assert cli("sql", f"SELECT {document} AS v").stdout == 'v\n"{""a"":[1,""x""]}"\n'
+    lookalike = "SELECT named_struct('metadata', X'07', 'value', X'08') AS s"
+    printed = cli("sql", lookalike, "--format", "json").stdout
+    assert json.loads(printed) == {"s": {"metadata": "0x07", "value": "0x08"}}
+
+
 def test_sql_runs_each_statement(table):
     script = f"SELECT count(*) AS n FROM delta.`{table}`; SELECT max(id) AS m FROM csv.`a.csv`;"
     assert cli("sql", script).stdout == cli("sql", "-f", "-", input=script).stdout == "n\n3\nm\n2\n"
