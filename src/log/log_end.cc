@@ -8,21 +8,22 @@
 namespace deltaic {
 namespace {
 
-/// A shorter log is listed as quickly.
-constexpr int64_t kLeastVersion = 256;
-
 /// Beyond this many commits, there is likely a later checkpoint to be found.
 constexpr int64_t kLongestTail = 128;
 
 /// The time for a commit's checksum and checkpoint to follow it.
 constexpr int64_t kSettlingMillis = 1000;
-constexpr int64_t kNamesAhead = 32;
 
 bool applies(const Store& store, int64_t version) {
-  return version >= kLeastVersion && !store.is_remote() && !store.catalog_demands();
+  return version >= probing().least_version && !store.is_remote() && !store.catalog_demands();
 }
 
 }  // namespace
+
+Probing& probing() {
+  static Probing current;
+  return current;
+}
 
 // A free name after a commit proves nothing, since it may have been freed. But that changes the
 // folder's time. To pass here, a hole would have to be wider than the names that are tried, and all
@@ -35,7 +36,7 @@ bool is_evidently_last(const Store& store, int64_t version) {
   if (!changed || !commit ||
       std::abs(changed->modified_millis - commit->modified_millis) > kSettlingMillis)
     return false;
-  for (int64_t ahead = 1; ahead <= kNamesAhead; ++ahead) {
+  for (int64_t ahead = 1; ahead <= probing().names_ahead; ++ahead) {
     if (store.stat(commit_path(version + ahead))) return false;
   }
   return store.stat(folder) == changed;

@@ -11,6 +11,14 @@
 
 namespace deltaic {
 
+struct Probing {
+  int64_t least_version = 256;  ///< A shorter log is listed as quickly.
+  int64_t names_ahead = 32;
+};
+
+/// Only a simulation changes it, since its logs are short.
+Probing& probing();
+
 /// Whether no commit follows this one, not even beyond a hole.
 bool is_evidently_last(const Store& store, int64_t version);
 

@@ -18,7 +18,8 @@ def test_no_seed_breaks_the_model():
     _, counts = simulate(1, 300)
     assert counts["seeds"] == 300
     events = ["faults", "conflicts", "unknown outcomes", "checkpoints", "catalog changes"]
-    for event in [*events, "data files removed", "log files removed", "versions read"]:
+    events += ["data files removed", "log files removed", "versions read", "folder times read"]
+    for event in events:
         assert counts[event] > 5, event
 
 

@@ -74,6 +74,16 @@ std::optional<Disk::File> Disk::find(const std::string& path) const {
   return found == files_.end() ? std::nullopt : std::optional(found->second);
 }
 
+std::optional<FileInfo> Disk::stat_folder(const std::string& folder) {
+  std::optional<FileInfo> info;
+  call(Call::Read, "stat", folder, [&] {
+    if (const auto found = folder_times_.find(folder_of(folder)); found != folder_times_.end())
+      info = {0, found->second};
+  });
+  model_.count("folder times read");
+  return info;
+}
+
 std::map<std::string, FolderEntry> Disk::entries(const std::string& folder) const {
   const std::string prefix = folder.ends_with('/') ? folder : folder + '/';
   std::map<std::string, FolderEntry> found;
@@ -131,8 +141,12 @@ void Disk::deliver_late_request() {
   if (!files_.contains(late.path)) store(late.path, late.content, late.author);
 }
 
+int64_t Disk::touch_folder_of(const std::string& path) {
+  return folder_times_[std::string(folder_of(path))] = scheduler_.true_time() + skew_;
+}
+
 void Disk::store(const std::string& path, BufferPtr content, Request* author) {
-  const int64_t time = scheduler_.true_time() + skew_;
+  const int64_t time = touch_folder_of(path);
   files_[path] = {std::move(content), is_remote_ ? time - (time % 1000) : time};
   model_.note_written(path, author);
 }
@@ -146,6 +160,7 @@ void Disk::write(const std::string& path, BufferPtr content) {
 void Disk::remove(const std::string& path) {
   auto file = files_.extract(path);
   if (!file) return;
+  touch_folder_of(path);
   model_.note_removed(path);
   if (unsynced_files_.erase(path) == 0 && !is_remote_)
     unsynced_removals_[path] = std::move(file.mapped());

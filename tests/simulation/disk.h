@@ -36,6 +36,9 @@ class Disk {
 
   [[nodiscard]] std::optional<File> find(const std::string& path) const;
 
+  /// When a name in it last came or went.
+  std::optional<FileInfo> stat_folder(const std::string& folder);
+
   /// It is no snapshot: what comes or goes meanwhile may or may not be in it.
   std::vector<FolderEntry> list(const std::string& folder);
 
@@ -62,6 +65,7 @@ class Disk {
 
   Fault draw_fault(Call kind);
   void store(const std::string& path, BufferPtr content, Request* author);
+  int64_t touch_folder_of(const std::string& path);
   void deliver_late_request();
   void fail_power();
   [[nodiscard]] std::map<std::string, FolderEntry> entries(const std::string& folder) const;
@@ -75,6 +79,7 @@ class Disk {
   int64_t calls_per_fault_;
   int64_t calls_ = 0;
   std::map<std::string, File> files_;
+  std::map<std::string, int64_t, std::less<>> folder_times_;
   std::map<std::string, bool> unsynced_files_;  ///< Each with whether its name is durable.
   std::map<std::string, File> unsynced_removals_;
   std::vector<LateRequest> late_requests_;

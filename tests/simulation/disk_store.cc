@@ -84,6 +84,7 @@ class DiskStore final : public Store {
   }
 
   [[nodiscard]] std::optional<FileInfo> stat(std::string_view path) const override {
+    if (path.ends_with('/') && !is_remote()) return disk_.stat_folder(locate(path));
     const auto file = find("stat", path);
     return file ? std::optional(file->info()) : std::nullopt;
   }

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "deltaic/connection.h"
 #include "disk_store.h"
+#include "log/log_end.h"
 #include "rows.h"
 #include "workload.h"
 
@@ -23,6 +24,7 @@ Prints each seed that fails. --trace also prints every request, storage call and
 std::string simulate(uint64_t seed, bool traces, Counts& counts) {
   Scheduler scheduler(seed, traces);
   Dice& dice = scheduler.dice();
+  probing() = dice.one_in(2) ? Probing() : Probing{.least_version = 0, .names_ahead = 1};
   Model model(scheduler, counts);
   Disk disk(scheduler, model);
   const Mount mount(disk);
