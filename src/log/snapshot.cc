@@ -199,8 +199,11 @@ void Snapshot::read_commits(const std::vector<LogFile>& files) {
       .for_each(fetches.size() + paths.size(), [&](size_t i) {
         check_interrupt();
         if (i < fetches.size()) return fetches[i]();
-        commits_[i - fetches.size()] = read_actions(*store_, paths[i - fetches.size()]);
+        Actions& commit = commits_[i - fetches.size()];
+        commit = read_actions(*store_, paths[i - fetches.size()]);
+        commit.adds.shrink_to_fit();
       });
+  commit_paths_ = std::move(paths);
 }
 
 void Snapshot::read_definition() {
@@ -266,6 +269,12 @@ void Snapshot::for_each_file(bool with_statistics,
 
 void Snapshot::for_each_tombstone(const std::function<void(RemoveFile&&)>& visit) const {
   replay<RemoveFile>(&Actions::removes, false, visit);
+}
+
+const Actions* Snapshot::held_commit(const std::string& path) const {
+  const auto found = std::ranges::lower_bound(commit_paths_, path);
+  if (found == commit_paths_.end() || *found != path) return nullptr;
+  return &commits_[found - commit_paths_.begin()];
 }
 
 Snapshot::Markers Snapshot::markers() const {

@@ -35,9 +35,15 @@ class Ledger {
       : root_(path_part(snapshot.store()->locate() + '/')),
         is_remote_(snapshot.store()->is_remote()) {
     const Store& store = *snapshot.store();
-    const auto keep = [&](AddFile&& file) { note(file.path, file.deletion_vector, true); };
+    const auto keep = [&](const AddFile& file) { note(file.path, file.deletion_vector, true); };
     const auto note_removed = [&](const RemoveFile& file, int64_t fallback) {
       note(file.path, file.deletion_vector, file.deletion_timestamp.value_or(fallback) > cutoff);
+    };
+    const auto note_commit = [&](const LogFile& entry, const Actions& commit) {
+      const int64_t time = entry.info.value_or(FileInfo()).modified_millis;
+      for (const RemoveFile& file : commit.removes) note_removed(file, time);
+      for (const ChangeFile& file : commit.changes) note(file.path, std::nullopt, time > cutoff);
+      if (entry.version > snapshot.version()) std::ranges::for_each(commit.adds, keep);
     };
     for (const std::string& location : files_of_clones(store, snapshot.settings()))
       needed_.insert(relative(location));
@@ -46,23 +52,17 @@ class Ledger {
       Snapshot::load(snapshot.store(), snapshot.settings(), version)->for_each_file(false, keep);
     snapshot.for_each_tombstone([&](RemoveFile&& file) { note_removed(file, now_millis()); });
     // Checkpoints have no change files, and drop tombstones by the table's own retention.
-    std::vector<LogFile> commits;
+    std::vector<LogFile> unread;
     for (LogFile& entry : list_log(store)) {
       entry.info = entry.kind == LogFile::Kind::Commit ? info_of(store, entry) : std::nullopt;
-      if (entry.info && (entry.info->modified_millis > cutoff || request.lite))
-        commits.push_back(std::move(entry));
+      if (!entry.info || (entry.info->modified_millis <= cutoff && !request.lite)) continue;
+      if (const Actions* commit = snapshot.held_commit(entry.path)) {
+        note_commit(entry, *commit);
+      } else {
+        unread.push_back(std::move(entry));
+      }
     }
-    for_each_actions(store, commits, snapshot.settings().threads,
-                     [&](const LogFile& entry, const Actions& commit) {
-                       const int64_t time = entry.info.value_or(FileInfo()).modified_millis;
-                       for (const RemoveFile& file : commit.removes) note_removed(file, time);
-                       for (const ChangeFile& file : commit.changes)
-                         note(file.path, std::nullopt, time > cutoff);
-                       for (const AddFile& file : entry.version > snapshot.version()
-                                                      ? commit.adds
-                                                      : std::vector<AddFile>())
-                         keep(AddFile(file));
-                     });
+    for_each_actions(store, unread, snapshot.settings().threads, note_commit);
   }
 
   /// A link to a folder is needed for the files behind it.
@@ -117,20 +117,21 @@ int64_t cutoff_of(const Snapshot& snapshot, const VacuumOptions& request) {
 
 }  // namespace
 
-std::vector<std::pair<std::string, int64_t>> unused_files(const Snapshot& snapshot,
-                                                          const VacuumOptions& request) {
-  require_understood(snapshot.definition().protocol);
-  const int64_t cutoff = cutoff_of(snapshot, request);
-  const Ledger ledger(snapshot, cutoff, request);
-  std::vector<std::pair<std::string, int64_t>> unused;
+UnusedFiles unused_files(SnapshotPtr snapshot, const VacuumOptions& request) {
+  require_understood(snapshot->definition().protocol);
+  UnusedFiles unused{snapshot->version(), cutoff_of(*snapshot, request)};
+  const Ledger ledger(*snapshot, unused.cutoff, request);
+  // The snapshot may hold a commit with as many actions as the walk finds files.
+  const std::shared_ptr<Store> store = std::exchange(snapshot, nullptr)->store();
   // UniForm keeps Iceberg's files in metadata/.
   const auto enter = [](const std::string& folder) {
     return folder == "_change_data/" || (!is_hidden_path(folder) && folder != "metadata/");
   };
-  snapshot.store()->walk("", enter, [&](const std::string& path, const FileInfo& info) {
+  store->walk("", enter, [&](const std::string& path, const FileInfo& info) {
     if (is_hidden_path(path) || ledger.is_needed(path)) return;
-    if (ledger.has_expired(path) || (!request.lite && info.modified_millis <= cutoff))
-      unused.emplace_back(path, info.size);
+    if (!ledger.has_expired(path) && (request.lite || info.modified_millis > unused.cutoff)) return;
+    unused.paths.push_back(path);
+    unused.bytes += info.size;
   });
   return unused;
 }
@@ -138,9 +139,8 @@ std::vector<std::pair<std::string, int64_t>> unused_files(const Snapshot& snapsh
 std::vector<std::string> vacuum(const std::shared_ptr<Store>& store, const VacuumOptions& request,
                                 const CommitOptions& options, const Settings& settings) {
   store->require_upkeep("VACUUM");
-  const SnapshotPtr first = Snapshot::load(store, settings);
-  std::vector<std::string> unused;
-  for (auto& [path, size] : unused_files(*first, request)) unused.push_back(std::move(path));
+  UnusedFiles found = unused_files(Snapshot::load(store, settings), request);
+  std::vector<std::string> unused = std::move(found.paths);
   if (request.dry_run || unused.empty()) return unused;
 
   const auto record = [&](const Operation& operation) {
@@ -154,8 +154,8 @@ std::vector<std::string> vacuum(const std::shared_ptr<Store>& store, const Vacuu
               {{"numFilesToDelete", std::ssize(unused)}}});
   try {
     // A restore may have brought some back meanwhile.
-    if (start > first->version() + 1) {
-      const Ledger ledger(*Snapshot::load(store, settings), cutoff_of(*first, request), request);
+    if (start > found.version + 1) {
+      const Ledger ledger(*Snapshot::load(store, settings), found.cutoff, request);
       std::erase_if(unused, [&](const std::string& path) { return ledger.is_needed(path); });
     }
     store->remove_all(unused, settings.threads);

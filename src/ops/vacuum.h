@@ -15,8 +15,14 @@ namespace deltaic {
 std::vector<std::string> vacuum(const std::shared_ptr<Store>& store, const VacuumOptions& request,
                                 const CommitOptions& options, const Settings& settings);
 
-/// What a vacuum would delete, with the sizes. The snapshot must be the latest.
-std::vector<std::pair<std::string, int64_t>> unused_files(const Snapshot& snapshot,
-                                                          const VacuumOptions& request);
+struct UnusedFiles {
+  int64_t version;  ///< The one that they were judged by.
+  int64_t cutoff;   ///< The start of the retention, in milliseconds.
+  std::vector<std::string> paths;
+  int64_t bytes = 0;
+};
+
+/// What a vacuum would delete. The snapshot must be the latest.
+UnusedFiles unused_files(SnapshotPtr snapshot, const VacuumOptions& request);
 
 }  // namespace deltaic
