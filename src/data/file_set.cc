@@ -11,6 +11,7 @@ namespace deltaic {
 
 constexpr int64_t kUploadingBytes = 128 << 20;
 constexpr int64_t kFilesSyncedInTurn = 8;
+constexpr int64_t kMostBytesSyncedInTurn = 1 << 20;
 
 FileSet::FileSet(std::shared_ptr<Store> store, const TableDefinition& table,
                  const WriteOptions& options, std::string folder)
@@ -45,8 +46,9 @@ FileSet::~FileSet() {
 
 FileInfo FileSet::finish(std::unique_ptr<FileSink> sink, int64_t size) {
   std::unique_lock lock(mutex_);
-  // A disk syncs many files at once almost as quickly as one.
-  if (!store_->is_remote() && started_ <= kFilesSyncedInTurn) {
+  // A disk syncs many files at once almost as quickly as one. A few small ones are not worth a
+  // thread.
+  if (!store_->is_remote() && started_ <= kFilesSyncedInTurn && size <= kMostBytesSyncedInTurn) {
     lock.unlock();
     return sink->finish();
   }

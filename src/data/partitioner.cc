@@ -49,14 +49,14 @@ struct SortedBatch {
 
 Partitioner::Partitioner(const TableDefinition& table) : table_(table) {}
 
-std::vector<Partitioner::Group> Partitioner::split(const Batch& batch) {
+std::vector<RowSlice> Partitioner::split(const Batch& batch) const {
   const auto length = static_cast<size_t>(batch->num_rows());
   std::optional<Codes> codes;
   for (const size_t column : table_.partition_columns) {
     const Codes own = encode(batch->column(static_cast<int>(column)));
     codes = codes ? encode_pairs(*codes, own) : own;
   }
-  if (!codes || codes->count == 1) return {{partition_of(*batch, 0), {batch, {0, length}}}};
+  if (!codes || codes->count == 1) return {{batch, {0, length}}};
 
   const int32_t* const code_of = codes->rows->raw_values();
   const auto sorted = std::make_shared<SortedBatch>(SortedBatch{batch});
@@ -65,19 +65,20 @@ std::vector<Partitioner::Group> Partitioner::split(const Batch& batch) {
       length, std::identity(), codes->count, [=](uint32_t row) { return code_of[row]; }, rows);
 
   const Batch owner(sorted, batch.get());
-  std::vector<Group> groups;
+  std::vector<RowSlice> slices;
   for (uint32_t first = 0; const uint32_t end : ends) {
-    groups.push_back({partition_of(*batch, rows[first]), {owner, {0, end - first, rows + first}}});
+    slices.push_back({owner, {0, end - first, rows + first}});
     first = end;
   }
-  return groups;
+  return slices;
 }
 
-size_t Partitioner::partition_of(const arrow::RecordBatch& batch, int64_t row) {
+size_t Partitioner::partition_of(const RowSlice& slice) {
+  const auto row = static_cast<int64_t>(slice.rows[0]);
   NullableMap values;
   for (const size_t column : table_.partition_columns) {
     const Field& field = table_.schema[column];
-    const auto value = value_at(*batch.column(static_cast<int>(column)), row);
+    const auto value = value_at(*slice.batch->column(static_cast<int>(column)), row);
     std::optional<std::string> text;
     if (value) text = format_value(*value, field.type);
     // The protocol reads an empty value as null.

@@ -13,20 +13,17 @@ class Partitioner {
   /// The table must outlive the partitioner.
   explicit Partitioner(const TableDefinition& table);
 
-  struct Group {
-    size_t partition;  ///< Partitions are numbered as they first appear.
-    RowSlice rows;
-  };
+  /// One slice for each partition, all with the same owner. The batch has all the table's columns,
+  /// with their types. Any thread may call this.
+  [[nodiscard]] std::vector<RowSlice> split(const Batch& batch) const;
 
-  /// The batch has all the table's columns, with their types.
-  std::vector<Group> split(const Batch& batch);
+  /// The partition of such a slice. Partitions are numbered as they first appear.
+  size_t partition_of(const RowSlice& slice);
 
   /// The values of a partition, as the log spells them.
   [[nodiscard]] const NullableMap& values(size_t partition) const { return values_[partition]; }
 
  private:
-  size_t partition_of(const arrow::RecordBatch& batch, int64_t row);
-
   const TableDefinition& table_;
   std::map<NullableMap, size_t> numbers_;
   std::vector<NullableMap> values_;

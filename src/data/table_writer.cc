@@ -44,16 +44,17 @@ class TableWriter::Pass {
     // A long batch is taken in steps, so that encoding starts early and positions fit 32 bits.
     const int64_t step =
         std::max<int64_t>(std::min(kMostRowGroupBytes / 4, buffer_bytes_ / 4) / row_bytes, 1);
-    for (int64_t first = 0; first < batch->num_rows(); first += step) {
-      const Batch part = batch->Slice(first, step);
-      const auto held = std::make_shared<Held>(part, held_bytes_);
-      held->count(part->num_rows() * row_bytes);
-      for (const Partitioner::Group& group : partitioner_.split(Batch(held, part.get()))) {
-        held->count(kSliceOverheadBytes +
-                    (group.rows.rows.picked != nullptr ? 4 * group.rows.rows.count : 0));
-        buffer(group, row_bytes);
+    const int64_t at_once = files_.table().partition_columns.empty() ? 1 : settings_.threads;
+    for (int64_t first = 0; first < batch->num_rows(); first += at_once * step) {
+      std::vector<std::vector<RowSlice>> steps(
+          std::min(at_once, (batch->num_rows() - first + step - 1) / step));
+      ThreadPool::with(settings_.threads).for_each(steps.size(), [&](size_t i) {
+        steps[i] = partitioner_.split(batch->Slice(first + (static_cast<int64_t>(i) * step), step));
+      });
+      for (const auto& slices : steps) {
+        hold(slices, row_bytes);
+        if (held_bytes_ > buffer_bytes_) make_room();
       }
-      if (held_bytes_ > buffer_bytes_) make_room();
     }
   }
 
@@ -93,19 +94,30 @@ class TableWriter::Pass {
     bool was_spilled = false;
   };
 
-  void buffer(const Partitioner::Group& group, int64_t row_bytes) {
-    partitions_.resize(std::max(partitions_.size(), group.partition + 1));
-    Partition& partition = partitions_[group.partition];
+  void hold(std::span<const RowSlice> slices, int64_t row_bytes) {
+    const Batch& owner = slices[0].batch;
+    const auto held = std::make_shared<Held>(owner, held_bytes_);
+    held->count(owner->num_rows() * row_bytes);
+    for (const RowSlice& slice : slices) {
+      held->count(kSliceOverheadBytes + (slice.rows.picked != nullptr ? 4 * slice.rows.count : 0));
+      buffer({Batch(held, owner.get()), slice.rows}, row_bytes);
+    }
+  }
+
+  void buffer(const RowSlice& slice, int64_t row_bytes) {
+    const size_t number = partitioner_.partition_of(slice);
+    partitions_.resize(std::max(partitions_.size(), number + 1));
+    Partition& partition = partitions_[number];
     const int64_t most_rows = files_.layout().options().row_group_rows;
-    for (Positions rest = group.rows.rows; rest.count > 0;) {
+    for (Positions rest = slice.rows; rest.count > 0;) {
       const int64_t room =
           std::min(most_rows - partition.rows, ((group_bytes_ - partition.bytes) / row_bytes) + 1);
       const int64_t count = std::min(room, static_cast<int64_t>(rest.count));
-      partition.slices.push_back({group.rows.batch, rest.slice(0, count)});
+      partition.slices.push_back({slice.batch, rest.slice(0, count)});
       partition.rows += count;
       partition.bytes += count * row_bytes;
       rest = rest.slice(count, rest.count - count);
-      if (count == room) submit(group.partition, open_files_ >= kSmallShare && !partition.lane);
+      if (count == room) submit(number, open_files_ >= kSmallShare && !partition.lane);
     }
   }
 

@@ -155,6 +155,14 @@ TEST_CASE("a failed sync is never taken for a durable one") {
       CHECK(disk.count() == 0);
     }
   }
+  SUBCASE("of a large file, which is synced in the background, likewise") {
+    const std::string large = "INSERT INTO t SELECT id FROM range(1000000)";
+    disk.break_syncs(".parquet", 1);
+    CHECK(disk.run(large) == ErrorCode::Storage);
+    CHECK(disk.count() == 0);
+    CHECK(!disk.run(large));
+    CHECK_EQ(disk.published_too_early, kNone);
+  }
   SUBCASE("of the log's folder, it is repeated") {
     disk.break_syncs("_delta_log", 1);
     CHECK(!disk.run(insert));
