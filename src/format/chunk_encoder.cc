@@ -130,7 +130,9 @@ class ChunkEncoder {
   BufferPtr seal(PageHeader::Type type, size_t count, int32_t encoding) {
     PageHeader header{
         .type = type, .value_count = static_cast<int32_t>(count), .encoding = encoding};
-    BufferPtr bytes = compressor_.seal(header, body_.span());
+    const bool has_words = std::same_as<typename Values::Item, int64_t> &&
+                           type == PageHeader::kData && encoding == parquet::Encoding::PLAIN;
+    BufferPtr bytes = compressor_.seal(header, body_.span(), has_words ? values_.size() : 0);
     chunk_.uncompressed_bytes += int64_t{header.header_size} + header.uncompressed_size;
     return bytes;
   }

@@ -1,24 +1,20 @@
 #include "format/page_compressor.h"
 
-#include "base/vectorize.h"
-#include "format/rle.h"
+#include "format/snappy_encoder.h"
 
 namespace deltaic {
 namespace {
 
-/// After a page that hardly shrinks, so many are stored as they are before trying again.
-constexpr int kPagesBetweenTries = 15;
+/// A page is compressed by the library to choose the way for so many after it.
+constexpr int kPagesBetweenTrials = 15;
 constexpr double kWorthwhileRatio = 0.95;
 
-/// The start of a Snappy block whose one element is a literal of `size` bytes. A chunk has one
-/// codec, so this is how a page of it goes uncompressed.
-std::string snappy_literal_prefix(size_t size) {
-  constexpr uint8_t kLiteralWithFourLengthBytes = 63U << 2U;
-  std::array<uint8_t, kMaxVarintBytes + 5> bytes{};
-  uint8_t* at = put_varint(bytes.data(), size);
-  *at++ = kLiteralWithFourLengthBytes;
-  store(at, static_cast<uint32_t>(size - 1));
-  return {bytes.data(), at + 4};
+/// Going by words is several times as quick, which is worth this much of the size.
+constexpr double kBearableGrowth = 1.02;
+constexpr size_t kFewestWords = 1024;
+
+bool is_within(size_t size, double ratio, size_t other) {
+  return static_cast<double>(size) <= ratio * static_cast<double>(other);
 }
 
 }  // namespace
@@ -34,22 +30,40 @@ std::span<const uint8_t> PageCompressor::compress(std::span<const uint8_t> body)
   compressed_.clear();
   compressed_.resize(
       unwrap(codec_->Compress(std::ssize(body), body.data(), room, compressed_.resize(room))));
-  if (codec_->compression_type() == arrow::Compression::SNAPPY &&
-      static_cast<double>(compressed_.size()) >
-          kWorthwhileRatio * static_cast<double>(body.size())) {
-    pages_to_store_ = kPagesBetweenTries;
-  }
   return compressed_.span();
 }
 
-BufferPtr PageCompressor::seal(PageHeader& header, std::span<const uint8_t> body) {
+std::span<const uint8_t> PageCompressor::compress_as_snappy(std::span<const uint8_t> body,
+                                                            size_t words, std::string& prefix) {
+  const bool is_trial = pages_until_trial_-- == 0;
+  if (is_trial) {
+    pages_until_trial_ = kPagesBetweenTrials;
+    way_ = Way::Codec;
+  }
+  if (way_ == Way::Literal) {
+    prefix = snappy_literal_prefix(body.size());
+    return body;
+  }
+  const bool tries_words = words >= kFewestWords && (is_trial || way_ == Way::Words);
+  if (tries_words) {
+    snappy_by_words(body, words, by_words_);
+    if (!is_trial && is_within(by_words_.size(), kWorthwhileRatio, body.size()))
+      return by_words_.span();
+  }
+  const size_t size = compress(body).size();
+  way_ = !is_within(size, kWorthwhileRatio, body.size())                     ? Way::Literal
+         : tries_words && is_within(by_words_.size(), kBearableGrowth, size) ? Way::Words
+                                                                             : Way::Codec;
+  return compressed_.span();
+}
+
+BufferPtr PageCompressor::seal(PageHeader& header, std::span<const uint8_t> body, size_t words) {
   header.uncompressed_size = static_cast<int32_t>(body.size());
   std::string prefix;
-  if (pages_to_store_ > 0 && header.type == PageHeader::kData && !body.empty()) {
-    --pages_to_store_;
-    prefix = snappy_literal_prefix(body.size());
-  } else if (codec_) {
-    body = compress(body);
+  if (codec_) {
+    const bool has_choice = codec_->compression_type() == arrow::Compression::SNAPPY &&
+                            header.type == PageHeader::kData && !body.empty();
+    body = has_choice ? compress_as_snappy(body, words, prefix) : compress(body);
   }
   header.compressed_size = static_cast<int32_t>(prefix.size() + body.size());
   const std::string serialized = serialize_page_header(header);

@@ -10,6 +10,7 @@
 #include "format/page_header.h"
 #include "format/rle.h"
 #include "format/snappy.h"
+#include "format/snappy_encoder.h"
 #include "targets.h"
 
 namespace deltaic::fuzz {
@@ -58,18 +59,29 @@ std::span<const uint8_t> with_slack(std::string_view bytes, Scratch<uint8_t>& ro
   return room.span();
 }
 
-void snappy_block(std::span<const uint8_t> block) {
+bool arrow_decompresses(std::span<const uint8_t> block, std::span<const uint8_t> expected) {
   static const auto kArrow = unwrap(arrow::util::Codec::Create(arrow::Compression::SNAPPY));
+  std::vector<uint8_t> bytes(expected.size());
+  return kArrow->Decompress(std::ssize(block), block.data(), std::ssize(bytes), bytes.data())
+             .ok() &&
+         std::ranges::equal(bytes, expected);
+}
+
+void snappy_words(std::span<const uint8_t> bytes) {
+  if (bytes.size() < sizeof(uint64_t)) return;
+  Scratch<uint8_t> block;
+  snappy_by_words(bytes, bytes.size() / sizeof(uint64_t), block);
+  require(arrow_decompresses(block.span(), bytes), "Arrow's Snappy reads the words back");
+}
+
+void snappy_block(std::span<const uint8_t> block) {
   std::span<const uint8_t> rest = block;
   const auto size = static_cast<int64_t>(take_varint(rest));
   if (size == 0 || size > 32 * std::ssize(block)) return;
   Scratch<uint8_t> own;
   own.resize(size);
   if (!snappy_decompress(block, own.span())) return;
-  std::vector<uint8_t> expected(size);
-  require(kArrow->Decompress(std::ssize(block), block.data(), size, expected.data()).ok() &&
-              std::ranges::equal(own.span(), expected),
-          "Arrow's Snappy gives the same bytes");
+  require(arrow_decompresses(block, own.span()), "Arrow's Snappy gives the same bytes");
 }
 
 template <class T>
@@ -130,6 +142,7 @@ void page_codecs(std::string_view input) {
   Scratch<uint8_t> room;
   const auto bytes = with_slack(input.substr(1), room);
   if (input[0] == 's') snappy_block(bytes);
+  if (input[0] == 'w') snappy_words(bytes);
   if (input[0] == 'l') rle_runs<uint8_t>(bytes);
   if (input[0] == 'i') rle_runs<uint32_t>(bytes);
   if (const auto header = input[0] == 'h' ? parse_page_header(bytes) : std::nullopt)

@@ -4,13 +4,21 @@ from decimal import Decimal
 
 import deltalake
 import duckdb
+import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from deltaic import CommitProperties, DeltaTable, Transaction, WriterProperties, write_deltalake
+from deltaic import (
+    CommitProperties,
+    DeltaTable,
+    Transaction,
+    WriterProperties,
+    connect,
+    write_deltalake,
+)
 from deltaic.exceptions import DeltaError, DeltaProtocolError, SchemaMismatchError
 from support import (
     SCALARS,
@@ -264,6 +272,54 @@ def test_frames_write_as_they_are(path, frame):
     )
     append(path, frame(data), partition_by="text")
     assert rows(path) == tuples(data)
+
+
+@pytest.mark.parametrize("settings", [{}, {"threads": 5}, {"memory_limit": "64MB"}])
+def test_mixed_partitions_of_uneven_sizes_keep_their_rows_in_order(path, settings):
+    random = np.random.default_rng(1)
+    ids = np.arange(600_000)
+    # Some partitions are rare, and some only start late.
+    parts = random.geometric(0.2, len(ids)) + ids // 150_000 * 7
+    text = pa.array(ids % 70_001, mask=ids % 11 == 0).cast(pa.string())
+    data = pa.table({"id": ids, "part": parts, "text": text, "fill": ["x" * 60] * len(ids)})
+    data = data.append_column("list", pa.ListArray.from_arrays(np.arange(len(ids) + 1), text))
+    connect(**settings).write(data, str(path), partition_by=["part"])
+    files = [pq.ParquetFile(file).read() for file in deltalake.DeltaTable(path).file_uris()]
+    assert len(files) == len(set(parts))
+    for file in files:
+        expected = data.filter(parts == parts[file["id"][0].as_py()]).drop_columns("part")
+        assert file.equals(expected)
+
+
+def test_integers_read_back_and_stay_small_however_their_bytes_repeat(path):
+    random = np.random.default_rng(2)
+    count = 400_000
+    rising = np.arange(count)
+    noise = random.integers(-(2**63), 2**63, count)
+    columns = {f"of_{bits}_bits": noise >> (64 - bits) for bits in range(4, 65, 4)}
+    columns |= {
+        "rising": rising,
+        "falling": 10**15 - rising * 1_000_003,
+        "runs": rising // 5,
+        "few_high_parts": (rising % 255 << 40) + noise % 60_000,
+        "too_many_high_parts": (rising % 256 << 40) + noise % 60_000,
+        "with_outliers": np.where(rising % 97 == 0, noise, rising),
+        "turning_random": np.where(rising > 50_000, noise, rising),
+        "with_nulls": pa.array(rising, mask=noise % 3 == 0),
+    }
+    data = pa.table(columns)
+    pq.write_table(data, "theirs.parquet", use_dictionary=False)
+    append(path, data, writer_properties=WriterProperties(dictionary_page_size_limit=0))
+    (file,) = path.glob("*.parquet")
+    assert pq.read_table(file).equals(data)
+    assert pa.table(DeltaTable(path).scan().read_all()).equals(data)
+
+    def sizes(name):
+        groups = pq.read_metadata(name).to_dict()["row_groups"]
+        chunks = [[chunk["total_compressed_size"] for chunk in g["columns"]] for g in groups]
+        return np.sum(chunks, axis=0)
+
+    assert max(sizes(file) / sizes("theirs.parquet")) < 1.06
 
 
 def test_awkward_partition_values(path):
