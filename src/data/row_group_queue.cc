@@ -29,7 +29,7 @@ std::shared_ptr<RowGroupQueue::Lane> RowGroupQueue::open_lane(NullableMap partit
 
 void RowGroupQueue::submit(const std::shared_ptr<Lane>& lane, std::vector<RowSlice> slices,
                            bool ends_file) {
-  wait_until([&] { return unwritten_ <= pool_.size(); });
+  wait_until([&] { return unwritten_ < std::max(pool_.size(), 2); });
   {
     const std::scoped_lock lock(mutex_);
     ++running_;
