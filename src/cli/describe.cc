@@ -60,7 +60,7 @@ std::vector<std::string> draw(const std::array<int64_t, kSizeLimits.size() + 1>&
 /// Nothing if that cannot be told.
 std::optional<int64_t> reclaimable_bytes(const Table& table) try {
   if (table.at_version().version() != table.version()) return std::nullopt;
-  return unused_files(TableAccess::snapshot(table), {}).bytes;
+  return unused_files(*TableAccess::snapshot(table), {}).bytes;
 } catch (const Error& error) {
   if (error.code() != ErrorCode::Unsupported && error.code() != ErrorCode::Forbidden) throw;
   return std::nullopt;

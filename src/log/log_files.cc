@@ -1,8 +1,10 @@
 #include "log/log_files.h"
 
 #include <map>
+#include <mutex>
 
 #include "base/fail.h"
+#include "base/process.h"
 #include "base/text.h"
 #include "base/thread_pool.h"
 #include "log/probe.h"
@@ -14,6 +16,19 @@ namespace {
 
 constexpr size_t kVersionDigits = 20;
 constexpr size_t kUuidLength = 36;
+constexpr size_t kLeastSharedBytes = 128 << 10;
+
+/// By location and by a hash of the text, since a table can be replaced by another.
+struct SharedActions {
+  std::mutex mutex;
+  std::map<std::pair<std::string, size_t>, std::weak_ptr<const Actions>> held;
+};
+
+BufferPtr read_entry(const Store& store, const std::string& path) {
+  BufferPtr text = store.read(path);
+  if (!text) fail(ErrorCode::Corrupt, "The log entry {} is missing", store.locate(path));
+  return text;
+}
 
 std::optional<int64_t> parse_version(std::string_view text) {
   if (text.size() != kVersionDigits || !is_digit(text[0])) return std::nullopt;
@@ -106,9 +121,26 @@ std::vector<Checkpoint> complete_checkpoints(const std::vector<LogFile>& files) 
 }
 
 Actions read_actions(const Store& store, const std::string& path) {
-  const BufferPtr text = store.read(path);
-  if (!text) fail(ErrorCode::Corrupt, "The log entry {} is missing", store.locate(path));
-  return parse_actions(view_of(*text), store.locate(path));
+  return parse_actions(view_of(*read_entry(store, path)), store.locate(path));
+}
+
+std::shared_ptr<const Actions> read_shared_actions(const Store& store, const std::string& path) {
+  const BufferPtr entry = read_entry(store, path);
+  const std::string_view text = view_of(*entry);
+  const auto parse = [&] {
+    return std::make_shared<const Actions>(parse_actions(text, store.locate(path)));
+  };
+  if (text.size() < kLeastSharedBytes) return parse();
+  const std::pair key(store.locate(path), std::hash<std::string_view>()(text));
+  auto& shared = per_process<SharedActions>();
+  std::unique_lock lock(shared.mutex);
+  if (auto actions = shared.held[key].lock()) return actions;
+  lock.unlock();
+  auto actions = parse();
+  lock.lock();
+  std::erase_if(shared.held, [](const auto& item) { return item.second.expired(); });
+  shared.held[key] = actions;
+  return actions;
 }
 
 void for_each_actions(const Store& store, const std::vector<LogFile>& files, int threads,
@@ -117,10 +149,10 @@ void for_each_actions(const Store& store, const std::vector<LogFile>& files, int
   const size_t run = std::max(pool.size(), 16);
   for (size_t first = 0; first < files.size(); first += run) {
     check_interrupt();
-    std::vector<Actions> read(std::min(run, files.size() - first));
+    std::vector<std::shared_ptr<const Actions>> read(std::min(run, files.size() - first));
     pool.for_each(read.size(),
-                  [&](size_t i) { read[i] = read_actions(store, files[first + i].path); });
-    for (size_t i = 0; i < read.size(); ++i) visit(files[first + i], read[i]);
+                  [&](size_t i) { read[i] = read_shared_actions(store, files[first + i].path); });
+    for (size_t i = 0; i < read.size(); ++i) visit(files[first + i], *read[i]);
   }
 }
 

@@ -57,6 +57,9 @@ std::vector<Checkpoint> complete_checkpoints(const std::vector<LogFile>& files);
 /// Parses a JSON file of the log, which must exist.
 Actions read_actions(const Store& store, const std::string& path);
 
+/// The same, to be kept. Those who hold a large file at the same time share one copy.
+std::shared_ptr<const Actions> read_shared_actions(const Store& store, const std::string& path);
+
 /// Visits such files in order, while it reads the next ones.
 void for_each_actions(const Store& store, const std::vector<LogFile>& files, int threads,
                       const std::function<void(const LogFile&, const Actions&)>& visit);

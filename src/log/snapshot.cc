@@ -59,13 +59,13 @@ int64_t hinted_version(const Store& store) {
 /// The newest action on each file among some commits.
 class Newest {
  public:
-  explicit Newest(const std::vector<Actions>& commits) {
+  explicit Newest(const std::vector<std::shared_ptr<const Actions>>& commits) {
     size_t total = 0;
-    for (const Actions& commit : commits) total += commit.adds.size() + commit.removes.size();
+    for (const auto& commit : commits) total += commit->adds.size() + commit->removes.size();
     actions_.reserve(total);
-    for (const Actions& commit : commits) {
-      for (const RemoveFile& file : commit.removes) note(file);
-      for (const AddFile& file : commit.adds) note(file);
+    for (const auto& commit : commits) {
+      for (const RemoveFile& file : commit->removes) note(file);
+      for (const AddFile& file : commit->adds) note(file);
     }
   }
 
@@ -151,7 +151,7 @@ SnapshotPtr Snapshot::of(std::shared_ptr<Store> store, const Settings& settings,
   snapshot->store_ = std::move(store);
   snapshot->settings_ = settings;
   snapshot->version_ = version;
-  snapshot->commits_.push_back(std::move(state));
+  snapshot->commits_.push_back(std::make_shared<const Actions>(std::move(state)));
   snapshot->read_definition();
   return snapshot;
 }
@@ -199,11 +199,8 @@ void Snapshot::read_commits(const std::vector<LogFile>& files) {
       .for_each(fetches.size() + paths.size(), [&](size_t i) {
         check_interrupt();
         if (i < fetches.size()) return fetches[i]();
-        Actions& commit = commits_[i - fetches.size()];
-        commit = read_actions(*store_, paths[i - fetches.size()]);
-        commit.adds.shrink_to_fit();
+        commits_[i - fetches.size()] = read_shared_actions(*store_, paths[i - fetches.size()]);
       });
-  commit_paths_ = std::move(paths);
 }
 
 void Snapshot::read_definition() {
@@ -213,7 +210,7 @@ void Snapshot::read_definition() {
     if (!protocol && !actions.protocols.empty()) protocol = actions.protocols.back();
     if (!metadata && !actions.metadata.empty()) metadata = actions.metadata.back();
   };
-  for (const Actions& commit : commits_ | std::views::reverse) fill_in(commit);
+  for (const auto& commit : commits_ | std::views::reverse) fill_in(*commit);
   if (checksum_ && !protocol) protocol = checksum_->protocol;
   if (checksum_ && !metadata) metadata = checksum_->metadata;
   if (checkpoint_ && (!protocol || !metadata)) {
@@ -255,8 +252,8 @@ void Snapshot::replay(std::vector<Action> Actions::* kind, bool with_statistics,
       }
     });
   }
-  for (const Actions& commit : commits_) {
-    for (const Action& file : commit.*kind) {
+  for (const auto& commit : commits_) {
+    for (const Action& file : (*commit).*kind) {
       if (newest.action_on(file) == &file) visit(Action(file));
     }
   }
@@ -271,12 +268,6 @@ void Snapshot::for_each_tombstone(const std::function<void(RemoveFile&&)>& visit
   replay<RemoveFile>(&Actions::removes, false, visit);
 }
 
-const Actions* Snapshot::held_commit(const std::string& path) const {
-  const auto found = std::ranges::lower_bound(commit_paths_, path);
-  if (found == commit_paths_.end() || *found != path) return nullptr;
-  return &commits_[found - commit_paths_.begin()];
-}
-
 Snapshot::Markers Snapshot::markers() const {
   Markers result;
   const auto apply = [&](const Actions& actions) {
@@ -285,7 +276,7 @@ Snapshot::Markers Snapshot::markers() const {
     for (const DomainMetadata& entry : actions.domains) result.domains[entry.domain] = entry;
   };
   if (checkpoint_) read_checkpoint(*store_, *checkpoint_, {.markers = true}, apply);
-  std::ranges::for_each(commits_, apply);
+  for (const auto& commit : commits_) apply(*commit);
   std::erase_if(result.domains, [](const auto& entry) { return entry.second.removed; });
   return result;
 }

@@ -41,9 +41,6 @@ class Snapshot {
 
   void for_each_tombstone(const std::function<void(RemoveFile&&)>& visit) const;
 
-  /// The content of a commit, if it is one of those after the checkpoint.
-  [[nodiscard]] const Actions* held_commit(const std::string& path) const;
-
   [[nodiscard]] TableDetail detail() const;
 
   /// What this version's checksum file says, if there is one.
@@ -69,8 +66,7 @@ class Snapshot {
   Settings settings_;
   int64_t version_ = 0;
   std::optional<Checkpoint> checkpoint_;
-  std::vector<Actions> commits_;
-  std::vector<std::string> commit_paths_;  ///< Of those, and so sorted.
+  std::vector<std::shared_ptr<const Actions>> commits_;
   std::optional<Checksum> checksum_;
   std::unique_ptr<TableDefinition> definition_;
   std::string anchor_path_;

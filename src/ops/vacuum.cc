@@ -52,17 +52,13 @@ class Ledger {
       Snapshot::load(snapshot.store(), snapshot.settings(), version)->for_each_file(false, keep);
     snapshot.for_each_tombstone([&](RemoveFile&& file) { note_removed(file, now_millis()); });
     // Checkpoints have no change files, and drop tombstones by the table's own retention.
-    std::vector<LogFile> unread;
+    std::vector<LogFile> commits;
     for (LogFile& entry : list_log(store)) {
       entry.info = entry.kind == LogFile::Kind::Commit ? info_of(store, entry) : std::nullopt;
-      if (!entry.info || (entry.info->modified_millis <= cutoff && !request.lite)) continue;
-      if (const Actions* commit = snapshot.held_commit(entry.path)) {
-        note_commit(entry, *commit);
-      } else {
-        unread.push_back(std::move(entry));
-      }
+      if (entry.info && (entry.info->modified_millis > cutoff || request.lite))
+        commits.push_back(std::move(entry));
     }
-    for_each_actions(store, unread, snapshot.settings().threads, note_commit);
+    for_each_actions(store, commits, snapshot.settings().threads, note_commit);
   }
 
   /// A link to a folder is needed for the files behind it.
@@ -117,19 +113,18 @@ int64_t cutoff_of(const Snapshot& snapshot, const VacuumOptions& request) {
 
 }  // namespace
 
-UnusedFiles unused_files(SnapshotPtr snapshot, const VacuumOptions& request) {
-  require_understood(snapshot->definition().protocol);
-  UnusedFiles unused{snapshot->version(), cutoff_of(*snapshot, request)};
-  const Ledger ledger(*snapshot, unused.cutoff, request);
-  // The snapshot may hold a commit with as many actions as the walk finds files.
-  const std::shared_ptr<Store> store = std::exchange(snapshot, nullptr)->store();
+UnusedFiles unused_files(const Snapshot& snapshot, const VacuumOptions& request) {
+  require_understood(snapshot.definition().protocol);
+  const int64_t cutoff = cutoff_of(snapshot, request);
+  const Ledger ledger(snapshot, cutoff, request);
+  UnusedFiles unused;
   // UniForm keeps Iceberg's files in metadata/.
   const auto enter = [](const std::string& folder) {
     return folder == "_change_data/" || (!is_hidden_path(folder) && folder != "metadata/");
   };
-  store->walk("", enter, [&](const std::string& path, const FileInfo& info) {
+  snapshot.store()->walk("", enter, [&](const std::string& path, const FileInfo& info) {
     if (is_hidden_path(path) || ledger.is_needed(path)) return;
-    if (!ledger.has_expired(path) && (request.lite || info.modified_millis > unused.cutoff)) return;
+    if (!ledger.has_expired(path) && (request.lite || info.modified_millis > cutoff)) return;
     unused.paths.push_back(path);
     unused.bytes += info.size;
   });
@@ -139,8 +134,8 @@ UnusedFiles unused_files(SnapshotPtr snapshot, const VacuumOptions& request) {
 std::vector<std::string> vacuum(const std::shared_ptr<Store>& store, const VacuumOptions& request,
                                 const CommitOptions& options, const Settings& settings) {
   store->require_upkeep("VACUUM");
-  UnusedFiles found = unused_files(Snapshot::load(store, settings), request);
-  std::vector<std::string> unused = std::move(found.paths);
+  const SnapshotPtr first = Snapshot::load(store, settings);
+  std::vector<std::string> unused = unused_files(*first, request).paths;
   if (request.dry_run || unused.empty()) return unused;
 
   const auto record = [&](const Operation& operation) {
@@ -154,8 +149,8 @@ std::vector<std::string> vacuum(const std::shared_ptr<Store>& store, const Vacuu
               {{"numFilesToDelete", std::ssize(unused)}}});
   try {
     // A restore may have brought some back meanwhile.
-    if (start > found.version + 1) {
-      const Ledger ledger(*Snapshot::load(store, settings), found.cutoff, request);
+    if (start > first->version() + 1) {
+      const Ledger ledger(*Snapshot::load(store, settings), cutoff_of(*first, request), request);
       std::erase_if(unused, [&](const std::string& path) { return ledger.is_needed(path); });
     }
     store->remove_all(unused, settings.threads);

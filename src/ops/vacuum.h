@@ -16,13 +16,11 @@ std::vector<std::string> vacuum(const std::shared_ptr<Store>& store, const Vacuu
                                 const CommitOptions& options, const Settings& settings);
 
 struct UnusedFiles {
-  int64_t version;  ///< The one that they were judged by.
-  int64_t cutoff;   ///< The start of the retention, in milliseconds.
   std::vector<std::string> paths;
   int64_t bytes = 0;
 };
 
 /// What a vacuum would delete. The snapshot must be the latest.
-UnusedFiles unused_files(SnapshotPtr snapshot, const VacuumOptions& request);
+UnusedFiles unused_files(const Snapshot& snapshot, const VacuumOptions& request);
 
 }  // namespace deltaic

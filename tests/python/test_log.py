@@ -10,6 +10,7 @@ import pytest
 from deltaic import CommitProperties, DeltaTable, PostCommitHookProperties
 from deltaic.exceptions import CommitFailedError, DeltaError
 from support import (
+    PEAK_MEGABYTES,
     actions,
     age,
     append,
@@ -164,10 +165,14 @@ def test_a_checkpoint_of_many_files_keeps_each_with_its_values(path, count):
     assert len(deltalake.DeltaTable(path).file_uris()) == count
 
 
-def test_a_checkpoint_leaves_the_process_no_larger(path):
+def commit_many_files(path, prefix):
     known = {"size": 1, "modificationTime": 0, "dataChange": True, "partitionValues": {}}
-    adds = ({"add": known | {"path": f"{n:080}.parquet"}} for n in range(30_000))
+    adds = ({"add": known | {"path": f"{prefix}{n:080}.parquet"}} for n in range(30_000))
     commit(path, 0, *definition({"n": "long"}), *adds)
+
+
+def test_a_checkpoint_leaves_the_process_no_larger(path):
+    commit_many_files(path, "a")
     DeltaTable(path).create_checkpoint()
     append(path, {"n": [1]})
     code = """
@@ -180,3 +185,24 @@ def test_a_checkpoint_leaves_the_process_no_larger(path):
         print(own_megabytes() - before)
     """
     assert int(run_python(code, path)) < 8
+
+
+def test_handles_share_a_large_commit(path):
+    commit_many_files(path, "a")
+    code = f"""{PEAK_MEGABYTES}
+import sys, deltaic
+tables = [deltaic.DeltaTable(sys.argv[1])]
+before = peak()
+tables += [deltaic.DeltaTable(sys.argv[1]) for _ in range(20)]
+print(peak() - before)
+"""
+    assert int(run_python(code, path)) < 20
+
+
+def test_a_replaced_commit_of_the_same_size_and_time_is_read_anew(path):
+    tables = []
+    for prefix in "ab":
+        commit_many_files(path, prefix)
+        os.utime(entry(path, 0), (1, 1))
+        tables.append(DeltaTable(path))
+    assert [os.path.basename(table.file_uris()[0])[0] for table in tables] == ["a", "b"]
