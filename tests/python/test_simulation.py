@@ -15,8 +15,8 @@ def simulate(*arguments):
 
 
 def test_no_seed_breaks_the_model():
-    _, counts = simulate(1, 300)
-    assert counts["seeds"] == 300
+    _, counts = simulate(1, 500)
+    assert counts["seeds"] == 500
     events = ["faults", "conflicts", "unknown outcomes", "checkpoints", "catalog changes"]
     events += ["data files removed", "log files removed", "versions read", "folder times read"]
     for event in events:
