@@ -99,6 +99,28 @@ struct Sequences {
   std::array<uint8_t, kWindow> lengths;
 };
 
+constexpr ptrdiff_t kWordBytes = 8;
+constexpr size_t kShortRun = 3;
+
+/// How a step reads as a word, by the size of its literal less one.
+struct Step {
+  uint64_t tag_mask;
+  uint64_t tags;
+  uint64_t literal_mask;
+  uint64_t length;
+};
+
+constexpr auto kSteps = [] {
+  std::array<Step, 4> steps{};
+  for (uint64_t size = 1; size <= steps.size(); ++size) {
+    const uint64_t copy = kNearCopy | ((4 - size) << 2U) | (uint64_t{kWordBytes} << 8U);
+    const uint64_t shift = 8 * (size + 1);
+    steps[size - 1] = {0xFFU | (uint64_t{0xFFFF} << shift), ((size - 1) << 2U) | (copy << shift),
+                       (uint64_t{1} << (8 * size)) - 1, size + 3};
+  }
+  return steps;
+}();
+
 class Decoder {
  public:
   Decoder(std::span<const uint8_t> input, std::span<uint8_t> output)
@@ -111,7 +133,9 @@ class Decoder {
   bool run() {
     // The window's last sequence must end within the input.
     while (std::cmp_greater_equal(in_end_ - in_, kWindow + kLongestSequence) && out_ < out_end_) {
-      if (!decode_window()) return false;
+      const size_t steps = decode_steps();
+      const bool is_near_end = std::cmp_less(in_end_ - in_, kWindow + kLongestSequence);
+      if (!(steps >= kShortRun || is_near_end ? decode_sequence() : decode_window())) return false;
     }
     while (in_ < in_end_ && out_ < out_end_) {
       if (!decode_element()) return false;
@@ -120,6 +144,38 @@ class Decoder {
   }
 
  private:
+  /// Rising keys and times are runs of steps: a literal of a word's low bytes, and a copy of the
+  /// rest from the word before. Returns how many it has decoded.
+  size_t decode_steps() {
+    if (out_ - begin_ < kWordBytes) return 0;
+    const uint8_t* in = in_;
+    uint8_t* out = out_;
+    // No step takes more bytes than it gives.
+    const uint8_t* const end = out + std::min(out_end_ - out, in_end_ - in) - kWordBytes;
+    for (auto word = load<uint64_t>(out - kWordBytes); out <= end;) {
+      const Step& step = kSteps[(*in >> 2U) % kSteps.size()];
+      auto bytes = load<uint64_t>(in);
+      if ((bytes & step.tag_mask) != step.tags) break;
+      const auto [tag_mask, tags, literal_mask, length] = step;
+      word &= ~literal_mask;
+      do {
+        store(out, word | ((bytes >> 8U) & literal_mask));
+        out += kWordBytes;
+        in += length;
+        bytes = load<uint64_t>(in);
+      } while ((bytes & tag_mask) == tags && out <= end);
+      word = load<uint64_t>(out - kWordBytes);
+    }
+    in_ = in;
+    return (out - std::exchange(out_, out)) / kWordBytes;
+  }
+
+  bool decode_sequence() {
+    const auto has_more = [&] { return in_ < in_end_ && out_ < out_end_; };
+    if (has_more() && (*in_ & 3U) == kLiteral && !decode_element()) return false;
+    return !has_more() || decode_element();
+  }
+
   DELTAIC_VECTORIZED bool decode_window() {
     using Words [[gnu::vector_size(kLongestSequence)]] = uint64_t;
     const uint8_t* const window = in_;

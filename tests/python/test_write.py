@@ -313,6 +313,7 @@ def test_integers_read_back_and_stay_small_however_their_bytes_repeat(path):
     (file,) = path.glob("*.parquet")
     assert pq.read_table(file).equals(data)
     assert pa.table(DeltaTable(path).scan().read_all()).equals(data)
+    assert pa.table(connect().sql("SELECT * FROM parquet.`theirs.parquet`")).equals(data)
 
     def sizes(name):
         groups = pq.read_metadata(name).to_dict()["row_groups"]
