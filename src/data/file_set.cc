@@ -36,7 +36,7 @@ FileSet::FileSet(std::shared_ptr<Store> store, const TableDefinition& table,
 FileSet::~FileSet() {
   if (keep_) return;
   for (const auto& [upload, bytes] : uploads_) upload.wait();
-  for (const auto& [number, file] : finished_) others_.push_back(decode_path(file.path));
+  for (const auto& [turn, file] : finished_) others_.push_back(decode_path(file.path));
   try {
     store_->remove_all(others_);
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
@@ -79,7 +79,7 @@ std::vector<AddFile> FileSet::files() const {
   for (const auto& [upload, bytes] : uploads_) upload.get();
   std::vector<AddFile> files;
   files.reserve(finished_.size());
-  for (const auto& [number, file] : finished_) files.push_back(file);
+  for (const auto& [turn, file] : finished_) files.push_back(file);
   return files;
 }
 
@@ -105,11 +105,7 @@ std::string FileSet::statistics_json(const FileStatistics& leaves) const {
 void FileSet::Output::append(const EncodedRowGroup& group) {
   if (!writer_) {
     const FileLayout& layout = files_.layout();
-    {
-      const std::scoped_lock lock(files_.mutex_);
-      number_ = files_.started_++;
-    }
-    path_ = files_.new_path(partition_, number_);
+    path_ = files_.new_path(partition_, files_.started_++);
     sink_ = files_.store_->create(path_);
     writer_ = std::make_unique<ParquetWriter>(layout, [this](auto parts) { sink_->append(parts); });
   }
@@ -134,7 +130,7 @@ void FileSet::Output::end_file() {
   file.size = info.size;
   file.modification_time = info.modified_millis;
   const std::scoped_lock lock(files_.mutex_);
-  files_.finished_[number_] = std::move(file);
+  files_.finished_.emplace(turn_, std::move(file));
   files_.rows_ += writer->statistics().rows.value_or(0);
 }
 

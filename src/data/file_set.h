@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 #include "base/pending.h"
 #include "format/file_writer.h"
 #include "protocol/definition.h"
@@ -22,7 +24,7 @@ class FileSet {
   class Output {
    public:
     Output(FileSet& files, NullableMap partition)
-        : files_(files), partition_(std::move(partition)) {}
+        : files_(files), partition_(std::move(partition)), turn_(files.outputs_++) {}
 
     /// Ends the file when it has reached the target size.
     void append(const EncodedRowGroup& group);
@@ -31,8 +33,8 @@ class FileSet {
    private:
     FileSet& files_;
     NullableMap partition_;
+    int64_t turn_;
     std::string path_;
-    int64_t number_ = 0;
     std::unique_ptr<FileSink> sink_;
     std::unique_ptr<ParquetWriter> writer_;
   };
@@ -41,7 +43,7 @@ class FileSet {
   [[nodiscard]] const FileLayout& layout();
   [[nodiscard]] int64_t target_file_size() const { return target_file_size_; }
 
-  /// The finished files, in the order in which they were started.
+  /// The finished files, by the order in which their outputs were made.
   /// Waits for their uploads, and throws if one failed.
   [[nodiscard]] std::vector<AddFile> files() const;
   [[nodiscard]] int64_t rows() const { return rows_; }
@@ -72,8 +74,9 @@ class FileSet {
   std::vector<std::pair<Pending<void>, int64_t>> uploads_;  ///< Each with the memory that it holds.
   size_t awaited_uploads_ = 0;
   int64_t uploading_bytes_ = 0;
-  std::map<int64_t, AddFile> finished_;
-  int64_t started_ = 0;
+  std::multimap<int64_t, AddFile> finished_;  ///< By the turn of their output.
+  std::atomic<int64_t> outputs_ = 0;
+  std::atomic<int64_t> started_ = 0;
   int64_t rows_ = 0;
   bool keep_ = false;
 };

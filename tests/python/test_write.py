@@ -323,6 +323,12 @@ def test_integers_read_back_and_stay_small_however_their_bytes_repeat(path):
     assert max(sizes(file) / sizes("theirs.parquet")) < 1.06
 
 
+def test_partitions_are_logged_in_the_order_of_their_first_rows(path):
+    parts = [(7 * n) % 100 for n in range(100)]
+    append(path, {"n": range(100), "p": parts}, partition_by="p")
+    assert [int(add["partitionValues"]["p"]) for add in actions(path, 0, "add")] == parts
+
+
 def test_awkward_partition_values(path):
     texts = ["k:9", "up/down", "5% off", "a+b", " ", "é", "..", "x" * 300, "", None]
     append(path, {"n": range(10), "p": texts}, partition_by="p")
