@@ -24,6 +24,7 @@ struct ScanRequest {
   Layout layout = Layout::Views;
   std::vector<size_t> dictionaries;          ///< String columns that may come as dictionary arrays.
   int64_t batch_bytes = kLargestBatchBytes;  ///< Roughly, as the files store them.
+  int least_tasks = 1;                       ///< Wanted, if the rows can be divided cheaply.
   ThreadPool* helpers = nullptr;             ///< Lets a task use idle workers.
 };
 

@@ -12,6 +12,7 @@ namespace {
 
 constexpr int64_t kTaskBytes = 16 << 20;
 constexpr int64_t kMostPartsOfFile = 1024;
+constexpr int64_t kLeastTaskBytes = 2 << 20;
 constexpr int64_t kTypicalValueBytes = 4;
 
 constexpr size_t kMostTasksAhead = 32;
@@ -44,6 +45,24 @@ struct Plan {
   size_t next = 0;
   std::atomic<size_t> finished = 0;
 };
+
+/// Cuts large files into parts, and smaller ones too if there are too few.
+std::vector<ScanTask> divided(std::vector<ScanTask> files, int least_tasks) {
+  int64_t task_bytes = kTaskBytes;
+  if (std::ssize(files) < least_tasks) {
+    int64_t total = 0;
+    for (const ScanTask& whole : files)
+      total += std::clamp<int64_t>(whole.file.size, 0, least_tasks * kTaskBytes);
+    task_bytes = std::clamp(total / least_tasks, kLeastTaskBytes, kTaskBytes);
+  }
+  std::vector<ScanTask> tasks;
+  for (ScanTask& task : files) {
+    task.part_count = std::clamp<int64_t>(task.file.size / task_bytes, 1, kMostPartsOfFile);
+    for (; task.part + 1 < task.part_count; ++task.part) tasks.push_back(task);
+    tasks.push_back(std::move(task));
+  }
+  return tasks;
+}
 
 void require_binary_collation(const Schema& schema, const Predicate& filter) {
   for (const ColumnPath& path : filter.columns()) {
@@ -114,11 +133,11 @@ ScanTasks TableSource::scan(const ScanRequest& request) const {
         hint_judge.judge(file) == FileFilter::Verdict::NoRows)
       return;
     file.stats.reset();
-    const int64_t parts = std::clamp<int64_t>(file.size / kTaskBytes, 1, kMostPartsOfFile);
-    for (int64_t part = 0; part < parts; ++part)
-      plan->tasks.push_back(
-          {file, part, parts, number, nullptr, verdict == FileFilter::Verdict::AllRows});
+    plan->tasks.push_back(
+        {std::move(file), 0, 1, number, nullptr, verdict == FileFilter::Verdict::AllRows});
   });
+  // Each part of a remote file would cost round trips for its footer.
+  plan->tasks = divided(std::move(plan->tasks), store_->is_remote() ? 1 : request.least_tasks);
   ScanRequest hinted = request;
   hinted.hint = Predicate::all_of({request.hint, hint_});
 

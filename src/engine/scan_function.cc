@@ -13,6 +13,7 @@ namespace {
 using Function = duck::TableFunction;
 
 constexpr size_t kChunkRows = 2048;
+constexpr int kTasksPerThread = 2;
 
 struct Bound {
   QueryState* query;
@@ -75,6 +76,7 @@ void start(Function::InitGlobalInput& input) {
   ScanRequest request{.filter = Predicate::all_of(bound.filters),
                       .layout = bound.source->cheapest_layout()};
   request.batch_bytes = batch_bytes_for(bound.query->settings);
+  request.least_tasks = kTasksPerThread * bound.query->settings.threads;
   if (request.layout == Layout::Views) request.layout = Layout::Compact;
   for (size_t i = 0; i < input.GetColumnCount(); ++i)
     request.columns.push_back(input.GetColumnIndex(i));

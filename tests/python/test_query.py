@@ -3,6 +3,7 @@ from decimal import Decimal
 
 import deltalake
 import duckdb
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -152,3 +153,16 @@ def test_grouping_by_strings_agrees_with_duckdb(path, distinct, sql):
     judge.register("everything", pa.concat_tables(parts))
     expected = judge.sql(sql.format("everything")).fetchall()
     assert unordered(query(sql.format(f"delta.`{path}`"))) == unordered(expected)
+
+
+@pytest.mark.parametrize("threads", [1, 2, 7])
+@pytest.mark.parametrize("group_rows", [50_000, 700_000, 1_000_000])
+def test_one_file_is_shared_among_threads_without_losing_its_order(path, threads, group_rows):
+    noise = np.random.default_rng(1).integers(2**62, size=1_000_000)
+    data = pa.table({"n": np.arange(len(noise)), "noise": noise})
+    append(path, data, writer_properties=deltaic.WriterProperties(max_row_group_size=group_rows))
+    lake = deltaic.connect(threads=threads)
+    lake.sql(f"UPDATE delta.`{path}` SET noise = 0 WHERE n % 1000 = 3")
+    noise = np.where(data["n"].to_numpy() % 1000 == 3, 0, noise)
+    result = pa.table(lake.sql(f"SELECT n + 0 AS n, noise FROM delta.`{path}`"))
+    assert result.equals(data.set_column(1, "noise", pa.array(noise)))
