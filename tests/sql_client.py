@@ -2,6 +2,7 @@
 
 import base64
 import json
+import time
 import urllib.request
 
 import pyarrow as pa
@@ -40,6 +41,17 @@ class SqlClient:
 
     def sql(self, statement):
         """The rows, with values as JSON has them."""
+        # A node shows as ready some seconds before it is known to have the catalog.
+        for _ in range(120):
+            try:
+                return self._run(statement)
+            except QueryError as error:
+                if "No nodes available" not in str(error):
+                    raise
+                time.sleep(0.5)
+        return self._run(statement)
+
+    def _run(self, statement):
         page, rows = self._ask(f"{self.url}/statement", statement.encode()), []
         while True:
             if "error" in page:

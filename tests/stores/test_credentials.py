@@ -8,13 +8,13 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 from azure.storage.blob import ContainerSasPermissions, generate_container_sas
-from vendors import ServiceAccount, only
 
 import deltaic
 import servers
 from deltaic.exceptions import DeltaError
 from stand_ins import Answer, serving
 from support import cli, tuples
+from vendors import ServiceAccount, only
 
 Failure = (DeltaError, OSError, ValueError)
 

@@ -8,12 +8,12 @@ import time
 import numpy as np
 import pyarrow as pa
 import pytest
-from vendors import only
 
 import servers
 from deltaic import distributed
 from deltaic.exceptions import DeltaError
 from stand_ins import Answer
+from vendors import only
 
 
 def is_commit(request):

@@ -1,9 +1,9 @@
 """Processes are killed while they write to an object store."""
 
 import pytest
-from vendors import only
 
 from crashes import survive_kills
+from vendors import only
 
 
 @only("s3")

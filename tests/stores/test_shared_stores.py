@@ -1,10 +1,9 @@
 import hashlib
 from urllib.parse import parse_qsl, urlsplit
 
-from vendors import ServiceAccount, only
-
 from shares import DELTA, fetch, sharing
 from support import option_flags, values
+from vendors import ServiceAccount, only
 
 
 def share(place):

@@ -10,7 +10,6 @@ import deltalake
 import numpy as np
 import pyarrow as pa
 import pytest
-from vendors import only
 
 import deltaic
 import servers
@@ -18,6 +17,7 @@ from cratedb_double import CrateDb
 from deltaic.exceptions import DeltaError, TableNotFoundError
 from stand_ins import serving
 from support import ANY_RETENTION, cli, every_type, python_command, run_python, tuples, unordered
+from vendors import only
 
 
 def peer_options(place):
