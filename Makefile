@@ -11,6 +11,8 @@ PEERS := $(patsubst %,$(BUILD)/%/done,spark sharing_client java_servers servers 
 
 export PATH := $(BUILD)/install/bin:$(VENV)/bin:$(PATH)
 export PYTHONPATH := $(BUILD)/install/python
+# No cloud client of a test or benchmark may ask the machine for credentials.
+export AWS_EC2_METADATA_DISABLED := true
 # The builds that recipes start choose their own number of jobs.
 unexport MAKEFLAGS
 
