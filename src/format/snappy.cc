@@ -131,19 +131,24 @@ class Decoder {
         out_end_(out_ + output.size()) {}
 
   bool run() {
-    // The window's last sequence must end within the input.
-    while (std::cmp_greater_equal(in_end_ - in_, kWindow + kLongestSequence) && out_ < out_end_) {
-      const size_t steps = decode_steps();
-      const bool is_near_end = std::cmp_less(in_end_ - in_, kWindow + kLongestSequence);
-      if (!(steps >= kShortRun || is_near_end ? decode_sequence() : decode_window())) return false;
+    while (has_window() && has_more()) {
+      const bool is_in_run = decode_steps() >= kShortRun;
+      if (!(is_in_run || !has_window() ? decode_sequence() : decode_window())) return false;
     }
-    while (in_ < in_end_ && out_ < out_end_) {
+    while (has_more()) {
       if (!decode_element()) return false;
     }
     return in_ == in_end_ && out_ == out_end_;
   }
 
  private:
+  [[nodiscard]] bool has_more() const { return in_ < in_end_ && out_ < out_end_; }
+
+  /// The window's last sequence must end within the input.
+  [[nodiscard]] bool has_window() const {
+    return std::cmp_greater_equal(in_end_ - in_, kWindow + kLongestSequence);
+  }
+
   /// Rising keys and times are runs of steps: a literal of a word's low bytes, and a copy of the
   /// rest from the word before. Returns how many it has decoded.
   size_t decode_steps() {
@@ -171,7 +176,6 @@ class Decoder {
   }
 
   bool decode_sequence() {
-    const auto has_more = [&] { return in_ < in_end_ && out_ < out_end_; };
     if (has_more() && (*in_ & 3U) == kLiteral && !decode_element()) return false;
     return !has_more() || decode_element();
   }
