@@ -9,7 +9,7 @@ namespace {
 constexpr int kPagesBetweenTrials = 15;
 constexpr double kWorthwhileRatio = 0.95;
 
-/// Going by words is several times as quick, which is worth this much of the size.
+/// Going by words is about twice as quick, which is worth this much of the size.
 constexpr double kBearableGrowth = 1.02;
 constexpr size_t kFewestWords = 1024;
 
